@@ -1,0 +1,1 @@
+"""Networks, class lists and shipped weights."""

@@ -1,0 +1,1 @@
+"""Laser scans: read, axis, unroll, label, joints, steps."""

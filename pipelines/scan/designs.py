@@ -1,0 +1,69 @@
+"""Ring designs: the shipped ones, and those that users write."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from pipelines.errors import InputError
+
+# Drawings round each angle, so their sum may miss a full turn by a little.
+CLOSURE_TOLERANCE_DEG = 0.5
+
+
+@dataclass(frozen=True)
+class RingDesign:
+    """One ring as drawn. Angles are at mid-width, key first, then clockwise.
+
+    `key_taper_deg` is the key's angle at its wide face less that at its narrow face, or None where unknown.
+    """
+
+    name: str
+    diameter_m: float
+    width_m: float
+    segment_angles_deg: tuple[float, ...]
+    key_taper_deg: float | None = None
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.diameter_m <= 25 and 0.3 <= self.width_m <= 4):
+            raise ValueError("diameter_m must be from 1 to 25 and width_m from 0.3 to 4, in metres")
+        if len(self.segment_angles_deg) < 3 or min(self.segment_angles_deg) <= 0:
+            raise ValueError("segment_angles_deg needs at least three positive angles")
+        if not abs(sum(self.segment_angles_deg) - 360) <= CLOSURE_TOLERANCE_DEG:
+            raise ValueError(f"segment_angles_deg add up to {sum(self.segment_angles_deg):g}, not 360")
+        if self.key_taper_deg is not None and not 0 <= self.key_taper_deg < 2 * self.segment_angles_deg[0]:
+            raise ValueError("key_taper_deg must be from 0 to less than twice the key's angle")
+
+
+def read_designs(path: Path) -> tuple[RingDesign, ...]:
+    """The `[[design]]` tables of a TOML file, or its top-level keys as one design."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tuple(
+            RingDesign(**{"name": path.stem, **table, "segment_angles_deg": tuple(table.get("segment_angles_deg", ()))})
+            for table in document.get("design", [document])
+        )
+    except (OSError, TypeError, ValueError) as fault:
+        raise InputError(
+            f"{path.name} is not a usable ring design: {fault}. Write it as UTF-8 TOML with the keys name, diameter_m, "
+            "width_m, segment_angles_deg and, if known, key_taper_deg."
+        ) from fault
+
+
+@cache
+def shipped_designs() -> tuple[RingDesign, ...]:
+    return read_designs(Path(__file__).with_name("designs.toml"))
+
+
+def find_design(name_or_file: str) -> RingDesign:
+    """A shipped design by its name, or the one design in a file."""
+    by_name = {design.name: design for design in shipped_designs()}
+    if name_or_file in by_name:
+        return by_name[name_or_file]
+    path = Path(name_or_file)
+    if not path.is_file():
+        raise InputError(f"{name_or_file} is neither a file nor a shipped ring design. Choose from {', '.join(by_name)}.")
+    designs = read_designs(path)
+    if len(designs) != 1:
+        raise InputError(f"{path.name} holds {len(designs)} ring designs. Keep only the one for this tunnel.")
+    return designs[0]

@@ -1,0 +1,96 @@
+"""The files that measuring a scan leaves in a folder, and how to read them.
+
+Everything here is before anchoring and grading: `along_m` runs from 0 at the scan's lower end, and `ring` counts from 0
+there. Angles are 0 at the crown, clockwise looking towards rising `along_m`, in (-180, 180]. Offsets and steps are
+positive outwards. `x, y, z` are the input's own coordinates. NaN means unknown.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from pipelines.scan.designs import RingDesign
+
+VERSION = 1
+"""Part of the cache key: raise it whenever the same input would give other files."""
+
+COLUMNS = {
+    # One row a metre. radius_m is NaN where the section is not circular.
+    "sections": ("along_m", "x", "y", "z", "radius_m", "width_m", "height_m"),
+    # along_m is the middle of start_m and end_m. A partial ring is cut by the scan's end and has no width_m.
+    "rings": (
+        *("ring", "along_m", "start_m", "end_m", "x", "y", "z", "width_m", "partial", "design", "key_angle_deg"),
+        *("horizontal_diameter_m", "vertical_diameter_m", "ovality_permille"),
+    ),
+    # kind is "inter" or "intra". joint is 0 for the inter-ring joint at a ring's lower face, and n for the intra-ring
+    # joint clockwise of segment n. Either step_mm and sigma_mm are numbers, or reason says why not. The wall fitted on
+    # each side is level + slope * across_mm, in the frame of the reading's evidence; step_mm is after less before.
+    "readings": (
+        *("reading", "kind", "ring", "joint", "along_m", "angle_deg", "x", "y", "z", "step_mm", "sigma_mm", "reason"),
+        *("before_level_mm", "before_slope", "after_level_mm", "after_slope"),
+    ),
+    # The vertices of each joint's centre line, in drawing order. seen is False where its place is only inferred.
+    "joints": ("kind", "ring", "joint", "along_m", "angle_deg", "seen"),
+    "pockets": ("along_m", "angle_deg", "length_m", "width_m", "depth_mm"),
+    # A thinned cloud for viewing. ring is -1 and segment 0 where there is none. label is a PointClass.
+    "cloud": ("along_m", "x", "y", "z", "ring", "segment", "label", "offset_mm"),
+    # Points across each reading's joint, measured or not. used marks those that the fits rest on.
+    "evidence": ("reading", "across_mm", "offset_mm", "used"),
+}
+
+
+class ScanSummary(BaseModel):
+    """`notes` are plain sentences on what was left out or not measured, and why; users should see each one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    points: int
+    points_left_out: int
+    length_m: float
+    radius_m: float | None
+    spacing_mm: float
+    has_intensity: bool
+    simulated: bool
+    design: RingDesign | None
+    design_inferred: bool
+    labeller: str
+    notes: tuple[str, ...]
+    seconds: dict[str, float]
+
+
+@dataclass(frozen=True)
+class WallPicture:
+    """The unrolled wall. Arrays are (len(along_m), len(angle_deg)), NaN where the wall was not seen."""
+
+    along_m: np.ndarray
+    angle_deg: np.ndarray
+    offset_mm: np.ndarray
+    intensity: np.ndarray
+    """Stretched to about 0..1; all NaN if the scan has none."""
+
+
+@dataclass(frozen=True)
+class ScanResult:
+    folder: Path
+
+    def summary(self) -> ScanSummary:
+        return ScanSummary.model_validate_json((self.folder / "summary.json").read_bytes())
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of `COLUMNS`, whole. Read the large ones through `cloud` and `evidence`."""
+        return pd.read_parquet(self.folder / f"{name}.parquet")
+
+    def cloud(self, start_m: float, end_m: float) -> pd.DataFrame:
+        """About 5,000 points a metre, in random order within each stretch."""
+        span = [("along_m", ">=", start_m), ("along_m", "<=", end_m)]
+        return pd.read_parquet(self.folder / "cloud.parquet", filters=span)
+
+    def evidence(self, reading: int) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / "evidence.parquet", filters=[("reading", "==", reading)])
+
+    def wall(self, start_m: float, end_m: float) -> WallPicture:
+        """The wall between two places, at about a centimetre a pixel. Ask for tens of metres at most."""
+        raise NotImplementedError

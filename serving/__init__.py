@@ -1,0 +1,1 @@
+"""Model predictors and the servers that host them."""
