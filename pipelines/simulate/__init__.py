@@ -1,0 +1,1 @@
+"""One 3D scene, ray-cast into a scan with exact truth."""

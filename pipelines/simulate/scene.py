@@ -1,0 +1,34 @@
+"""A whole tunnel, ready for rays."""
+
+from dataclasses import dataclass
+
+from pipelines.simulate import fittings, track
+from pipelines.simulate.alignment import Alignment, build_alignment
+from pipelines.simulate.lining import Lining, build_lining
+from pipelines.simulate.site import Site, survey_site
+from pipelines.simulate.solids import Solids, file_solids
+from pipelines.simulate.spec import TunnelSpec
+
+STRUCTURE = (track.bed, fittings.bands)
+CLUTTER = (
+    *(track.rails, track.power_track, track.walkway, track.people),
+    *(fittings.cable_racks, fittings.pipes, fittings.signal_lines, fittings.equipment, fittings.lamps),
+)
+
+
+@dataclass(frozen=True)
+class Scene:
+    spec: TunnelSpec
+    alignment: Alignment
+    lining: Lining
+    site: Site
+    solids: Solids
+
+
+def build_scene(spec: TunnelSpec) -> Scene:
+    alignment = build_alignment(spec)
+    lining = build_lining(spec, alignment)
+    site = survey_site(spec, lining)
+    builders = (*STRUCTURE, *CLUTTER) if spec.clutter > 0 else STRUCTURE
+    groups = [group for build in builders for group in build(site)]
+    return Scene(spec, alignment, lining, site, file_solids(groups, spec.length_m))
