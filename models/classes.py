@@ -22,3 +22,30 @@ class PointClass(IntEnum):
 
 WALL_CLASSES = (PointClass.LINING, PointClass.BIG_BOLT_HOLE, PointClass.SMALL_BOLT_HOLE, PointClass.JOINT)
 """Everything else is a fitting."""
+
+
+class PictureClass(IntEnum):
+    """Picture classes: the corridor paper's fifteen, then three that its scene rules need."""
+
+    BACKGROUND = 0
+    WORKER = 1
+    BOX = 2
+    RAT = 3
+    PRESSURE_GAUGE = 4
+    FLAME = 5
+    ROAD_PIT = 6
+    SHOVEL = 7
+    ROAD_CONE = 8
+    GAS_DETECTOR = 9
+    CAMERA = 10
+    DISTRIBUTION_BOX = 11
+    SAFETY_INDICATOR = 12
+    WARNING_POST = 13
+    CONSTRUCTION_FENCE = 14
+    SEEPAGE = 15
+    DEBRIS = 16
+    FIRE_EQUIPMENT = 17
+
+
+PAPER_PICTURE_CLASSES = tuple(PictureClass)[:15]
+"""The classes that the paper's mIoU is taken over."""
