@@ -11,7 +11,14 @@ from pipelines.scan.settings import Units, UpAxis
 __all__ = ["SCAN_SUFFIXES", "PointChunk", "ScanSource", "open_scan"]
 
 # Back ends are named, not imported: their libraries take seconds to load and a run needs one.
-_BACK_ENDS = {".las": "_las", ".laz": "_las"}
+_BACK_ENDS = {
+    **dict.fromkeys((".las", ".laz"), "_las"),
+    **dict.fromkeys((".txt", ".xyz", ".xyzi", ".xyzn", ".xyzrgb", ".csv", ".tsv", ".asc", ".pts"), "_text"),
+    ".e57": "_e57",
+    ".pcd": "_pcd",
+    ".ply": "_ply",
+    ".ptx": "_ptx",
+}
 SCAN_SUFFIXES: frozenset[str] = frozenset(_BACK_ENDS)
 
 

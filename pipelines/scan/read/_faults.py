@@ -11,17 +11,31 @@ def no_points(path: Path) -> InputError:
     return InputError(f"{path.name}: the file holds no valid points. Export the scan again, with its points selected.")
 
 
-def truncated(path: Path, stated: int, found: int) -> InputError:
+def truncated(path: Path, stated: int, found: int, estimate: bool = False) -> InputError:
     return InputError(
-        f"{path.name}: the file is truncated: its header states {stated:,} points and only {found:,} can be read. "
-        "Copy or export it again."
+        f"{path.name}: the file is truncated: it states {stated:,} points and holds only "
+        f"{'about ' if estimate else ''}{found:,}. Copy or export it again."
     )
 
 
 def damaged(path: Path, kind: str, detail: object) -> InputError:
-    """`detail` may be a library's exception, which can quote the file's bytes: one short printable line is kept."""
-    line = "".join(filter(str.isprintable, str(detail).strip().partition("\n")[0]))[:160].rstrip(".")
-    return InputError(f"{path.name}: the file is damaged or is not {kind} ({line}). Copy or export it again.")
+    return InputError(
+        f"{path.name}: the file is damaged or is not {kind} ({excerpt(detail, 160).rstrip('.')}). "
+        "Copy or export it again."
+    )
+
+
+def in_degrees(path: Path) -> InputError:
+    return InputError(
+        f"{path.name}: the file says that its coordinates are degrees of longitude and latitude. Export it in a "
+        "projected or local coordinate system or, if they are really lengths, name them with --units m|cm|mm|ft|us-ft."
+    )
+
+
+def excerpt(text: object, length: int = 60) -> str:
+    """One short printable line of a file's text, or of a library's exception, which may quote the file's bytes."""
+    line = str(text).strip().partition("\n")[0][:length]
+    return "".join(filter(str.isprintable, line.replace("\t", " ")))
 
 
 @contextmanager

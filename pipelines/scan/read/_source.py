@@ -110,6 +110,23 @@ class ScanSource:
         return xyz
 
 
+def mark_origin_invalid(xyz: NDArray[np.float64], at_least: int = 1) -> None:
+    """Scanners leave a missed return at (0, 0, 0). Set those to NaN in place, if there are `at_least` that many."""
+    candidates = np.flatnonzero(xyz[:, 0] == 0)
+    missed = candidates[~xyz[candidates].any(axis=1)]
+    if len(missed) >= at_least:
+        xyz[missed] = np.nan
+
+
+def storage_step(sample: NDArray[np.generic]) -> float:
+    """The step between the values that a sample's type can hold, at the sample's magnitude."""
+    if sample.dtype.kind != "f":
+        return 1.0
+    sizes = np.abs(sample[np.isfinite(sample)])
+    # A percentile, since one stray point far away says nothing about the precision of the rest.
+    return float(np.spacing(np.percentile(sizes, 95, method="lower"))) if len(sizes) else 0.0
+
+
 def _finite_part(batch: PointChunk) -> PointChunk:
     xyz, intensity = batch.xyz, batch.intensity
     if not np.isfinite(xyz).all():
