@@ -1,0 +1,1 @@
+"""The picture networks: low-light enhancement and segmentation."""

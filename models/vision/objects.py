@@ -1,0 +1,79 @@
+"""From a label map to objects. The product and its accuracy figures both use this one rule. Needs no torch."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.classes import PictureClass
+
+
+@dataclass(frozen=True)
+class PictureObject:
+    kind: PictureClass
+    box: tuple[float, float, float, float]
+    """x0, y0, x1, y1 in the picture's pixels."""
+    score: float
+    """The mean probability of its class over its pixels, from 0 to 1."""
+    pixels: int
+    """Its area, in the picture's pixels."""
+
+
+@dataclass(frozen=True)
+class Threshold:
+    score: float
+    area: float
+    """The least share of the picture."""
+
+
+DEFAULT_THRESHOLD = Threshold(score=0.7, area=0.0004)
+"""About 120 pixels at 640 x 480. Smaller patches are mostly the fringes of other objects."""
+
+THRESHOLDS = {
+    PictureClass.FLAME: Threshold(score=0.7, area=0.0004),
+    PictureClass.WORKER: Threshold(score=0.7, area=0.002),
+}
+
+JOIN_CELLS = 5
+"""Patches of one class with a gap narrower than this, in label cells, are one object: a worker behind a rail."""
+
+
+def find_objects(labels: np.ndarray, scores: np.ndarray, size: tuple[int, int]) -> list[PictureObject]:
+    """The objects that pass their class's thresholds, best first.
+
+    `labels` and `scores` are the segmenter's uint8 maps. `size` is the picture's width and height.
+    """
+    found = []
+    for patch in find_patches(labels, scores, size):
+        threshold = THRESHOLDS.get(patch.kind, DEFAULT_THRESHOLD)
+        if patch.score >= threshold.score and patch.pixels >= threshold.area * size[0] * size[1]:
+            found.append(patch)
+    return found
+
+
+def find_patches(labels: np.ndarray, scores: np.ndarray, size: tuple[int, int]) -> list[PictureObject]:
+    """Every connected patch of a class, however small or doubtful, best first."""
+    across, down = size[0] / labels.shape[1], size[1] / labels.shape[0]
+    reach = np.ones((JOIN_CELLS, JOIN_CELLS), np.uint8)
+    patches = []
+    for kind in np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1:
+        mask = (labels == kind).view(np.uint8)
+        left, top, width, height = cv2.boundingRect(mask)
+        window = np.s_[top : top + height, left : left + width]
+        count, parts, extents, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask[window], reach))
+        parts *= mask[window]
+        for part in range(1, count):
+            x, y, w, h = extents[part, :4]
+            own = parts[y : y + h, x : x + w] == part
+            inner_x, inner_y, inner_w, inner_h = cv2.boundingRect(own.view(np.uint8))
+            x0, y0 = int(left + x + inner_x), int(top + y + inner_y)
+            own_scores = scores[window][y : y + h, x : x + w][own]
+            patches.append(
+                PictureObject(
+                    kind=PictureClass(kind),
+                    box=(x0 * across, y0 * down, (x0 + inner_w) * across, (y0 + inner_h) * down),
+                    score=float(own_scores.mean()) / 255,
+                    pixels=max(round(own_scores.size * across * down), 1),
+                )
+            )
+    return sorted(patches, key=lambda patch: -patch.score)
