@@ -26,8 +26,8 @@ def truth_path(scan_path: Path) -> Path:
     return scan_path.with_suffix(".truth.json")
 
 
-def write_scan(spec: TunnelSpec, path: Path, progress: Callable[[int], None] = lambda points: None) -> Truth:
-    """Write in bounded memory, calling `progress` with the points so far. A failure leaves no scan behind.
+def write_scan(spec: TunnelSpec, path: Path, progress: Callable[[float], None] = lambda share: None) -> Truth:
+    """Write in bounded memory, calling `progress` with the share done. A failure leaves no scan behind.
 
     Classes go in `classification`, and rings and segments in the extra dimensions `true_ring` and `true_segment`.
     """
@@ -43,9 +43,8 @@ def write_scan(spec: TunnelSpec, path: Path, progress: Callable[[int], None] = l
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with laspy.open(unfinished, "w", header=header, do_compress=path.suffix.lower() == ".laz") as writer:
-                for chunk in scan_chunks(truth):
+                for chunk in scan_chunks(truth, progress=progress):
                     writer.write_points(_records(chunk, header))
-                    progress(writer.header.point_count)
             _write_truth(truth, truth_path(path))
             unfinished.replace(path)
         finally:

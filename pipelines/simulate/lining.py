@@ -1,7 +1,7 @@
 """The lining as built: where each ring and segment came to rest.
 
-Lengths are metres and angles radians, clockwise from the crown. Offsets are positive outwards. Each table is drawn row by
-row from a stream of its own, so a longer tunnel starts with the same rings.
+Lengths are metres and angles radians, clockwise from the crown. Offsets are positive outwards. Each table is drawn
+row by row from a stream of its own, so a longer tunnel starts with the same rings.
 """
 
 from typing import NamedTuple

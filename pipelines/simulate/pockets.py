@@ -6,7 +6,7 @@ from models.classes import PointClass
 from pipelines.simulate.spec import TunnelSpec
 
 # A pocket is a trapezoid whose wide, deep end faces its joint; (toward_s, toward_arc) is that unit direction. A grout
-# hole is round. `angle` is from the key's middle. `fill` is the depth of a grouted pocket's face, which may stand proud.
+# hole is round. `angle` is from the key's middle. `fill` is the depth of the grout's face, which may stand proud.
 POCKET = np.dtype(
     [(name, "f8") for name in ("s", "angle", "half_s", "half_arc", "toward_s", "toward_arc", "narrowing", "depth")]
     + [("fill", "f8"), ("tone", "f8"), ("ring", "i8"), ("segment", "i8"), ("label", "i8"), ("grouted", "?")],

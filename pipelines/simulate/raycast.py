@@ -11,8 +11,8 @@ from pipelines.simulate.scene import Scene
 from pipelines.simulate.solids import CELL_M, Solids, Vector, hit_solids, inverse
 from pipelines.simulate.wall import TURN, outline_at, probe, texture_at, weathering
 
-# `range` is 0 where the ray left the scene. `place` is in the tunnel's frame, and `way` is its change per metre of range
-# there. `facing` is the cosine of incidence. `ring` and `segment` are as in the truth: -1 and 0 off the segments.
+# `range` is 0 where the ray left the scene. `place` is in the tunnel's frame, and `way` is its change per metre
+# of range. `facing` is the cosine of incidence. `ring` and `segment` are as in the truth: -1 and 0 off the segments.
 HIT = np.dtype(
     [
         *(("place", "f8", 3), ("range", "f8"), ("way", "f4", 3), ("albedo", "f4"), ("facing", "f4")),
@@ -28,7 +28,7 @@ MOST_LOOKS = 2000
 
 
 def cast_rays(scene: Scene, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """`HIT` records for (n, 3) origins in the tunnel's frame and unit directions (ahead, right, up) at those origins."""
+    """`HIT` records for (n, 3) origins in the tunnel's frame, and unit directions (ahead, right, up) there."""
     hits = np.zeros(len(origins), HIT)
     origins, directions = (np.ascontiguousarray(array, dtype=np.float64) for array in (origins, directions))
     _cast(scene.alignment, scene.lining, scene.solids, origins, directions, hits)
@@ -46,7 +46,7 @@ def _approach(lining: Lining, at: Vector, way: Vector, limit: float) -> float:
             return 0.0
         return (math.sqrt(linear * linear - square * outside) - linear) / square if square > 1e-12 else FAR
     # The outline is convex, so Newton's method on radius / outline closes in from outside without overshooting.
-    t = min(limit, 1.5 * lining.radius * inverse(math.sqrt(du * du + dv * dv)) * 3)
+    t = min(limit, 5 * lining.radius * inverse(math.sqrt(du * du + dv * dv)))
     inner = 1 - lining.reach / (0.8 * lining.radius)
     for _ in range(12):
         pu, pv = u + t * du, v + t * dv

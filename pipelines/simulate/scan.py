@@ -1,7 +1,7 @@
 """Scan a scene: what a real instrument makes of each ray's hit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,7 +75,10 @@ def simulate_chunks(spec: TunnelSpec, chunk_rays: int = CHUNK_RAYS) -> Iterator[
     return scan_chunks(describe_scene(build_scene(spec)), chunk_rays)
 
 
-def scan_chunks(truth: Truth, chunk_rays: int = CHUNK_RAYS) -> Iterator[SimulatedScan]:
+def scan_chunks(
+    truth: Truth, chunk_rays: int = CHUNK_RAYS, progress: Callable[[float], None] = lambda share: None
+) -> Iterator[SimulatedScan]:
+    """Scan a scene that is already built, calling `progress` with the share done."""
     scene, spec = truth.scene, truth.spec
     scanner, rng = set_up_scanner(scene.site), spec.rng("sensor")
     sensor = Sensor(
@@ -101,6 +104,7 @@ def scan_chunks(truth: Truth, chunk_rays: int = CHUNK_RAYS) -> Iterator[Simulate
         intensity = _intensity(spec.intensity, echo[:count] * gain, nearness, falloff)
         xyz = to_map(scene.alignment, place[:count])
         yield SimulatedScan(xyz, intensity, label[:count], ring[:count], segment[:count], stray[:count], truth)
+        progress(min((start + chunk_rays) / scanner.ray_count, 1.0))
 
 
 def _intensity(meaning: Intensity, echo: np.ndarray, nearness: np.ndarray, falloff: float) -> np.ndarray | None:

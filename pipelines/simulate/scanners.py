@@ -1,4 +1,4 @@
-"""Where a scanner's rays start and point. Rays are numbered in recording order, and any run of them can be had alone."""
+"""Where a scanner's rays start and point. Rays are numbered in recording order, and any run can be had alone."""
 
 import math
 from dataclasses import dataclass

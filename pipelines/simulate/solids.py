@@ -149,7 +149,7 @@ def _hit_capsule(solids: Solids, index: int, at: Vector, way: Vector) -> tuple[f
 
 @compiled
 def hit_solids(solids: Solids, cell: int, at: Vector, way: Vector, limit: float) -> tuple[float, int, float]:
-    """The first solid of a cell on `at + t * way` before `limit`: t, its row (-1 for none) and the cosine of incidence."""
+    """A cell's first solid on `at + t * way` before `limit`: t, its row (-1 for none), the cosine of incidence."""
     per = (inverse(way[0]), inverse(way[1]), inverse(way[2]))
     found, found_facing = -1, 1.0
     for group in range(solids.cell_starts[cell], solids.cell_starts[cell + 1]):

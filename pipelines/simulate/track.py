@@ -115,7 +115,7 @@ def people(site: Site) -> list[np.ndarray]:
 def _figure(rng: np.random.Generator, feet: np.ndarray, height: float, heading: float) -> np.ndarray:
     stride, swing = rng.uniform(-0.15, 0.15), rng.uniform(-0.15, 0.2)
     # Each limb: two ends as (forward, sideways, up) and a radius, all in body heights.
-    limbs = [(0, 0, 0.91, 0, 0, 0.94, 0.06)]
+    limbs: list[tuple[float, ...]] = [(0, 0, 0.91, 0, 0, 0.94, 0.06)]
     for side in (-1, 1):
         limbs += [
             (side * stride, side * 0.06, 0.04, 0, side * 0.05, 0.5, 0.045),

@@ -1,8 +1,8 @@
 """What is really there: rings, joints, steps and pockets, exact at any place.
 
 Rings count from 0 at the scan's start, and an inter-ring joint belongs to the ring above it. Intra-ring joint n is
-clockwise of segment n, the key being 1. Angles are degrees clockwise from the crown, looking towards rising `along_m`. A
-step is the higher ring's radius less the lower's, or the clockwise segment's less the other's, at the centre line.
+clockwise of segment n, the key being 1. Angles are degrees clockwise from the crown, looking towards rising `along_m`.
+A step is the higher ring's radius less the lower's, or the clockwise segment's less the other's, at the centre line.
 """
 
 import math
@@ -40,7 +40,7 @@ class Truth:
     scene: Scene
     rings: Table
     """ring, along_m, start_m, end_m, x, y, z, width_m, partial, joint_hidden, key_angle_deg, horizontal_diameter_m,
-    vertical_diameter_m, ovality_permille. Centre and diameters are those of the ellipse that best fits the whole ring."""
+    vertical_diameter_m, ovality_permille. Centre and diameters are of the ellipse that best fits the whole ring."""
     pockets: Table
     """ring, segment, label, grouted, along_m, angle_deg, x, y, z, length_m, width_m, depth_mm; hidden ones included."""
 
@@ -75,7 +75,7 @@ class Truth:
         ring, angle = (a.ravel() for a in np.meshgrid(self.rings["ring"][1:], np.arange(-71, 73) * 2.5, indexing="ij"))
         grid = np.meshgrid(self.rings["ring"], np.arange(count) + 1, np.linspace(0.1, 0.9, 5), indexing="ij")
         own, joint, share = (a.ravel() for a in grid)
-        s = self.rings["start_m"][own] + share * self.rings["width_m"][own]
+        s = np.take(self.rings["start_m"], own.astype(int)) + share * np.take(self.rings["width_m"], own.astype(int))
         both = zip(self.inter_joint(ring, angle), self.intra_joint(own, joint, s), strict=True)
         along_m, angle_deg, xyz, step_mm = map(np.concatenate, both)
         table = {

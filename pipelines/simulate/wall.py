@@ -1,7 +1,7 @@
 """The lining's surface: its radius, class and brightness at any place. Rays and truth both rest on these functions.
 
-A place on the wall is s and an angle in [-pi, pi], with that angle's sine and cosine where the caller has them. Rings and
-segments are rows and columns of `Lining.segments`.
+A place on the wall is s and an angle in [-pi, pi], with that angle's sine and cosine where the caller has them.
+Rings and segments are rows and columns of `Lining.segments`.
 """
 
 import math
