@@ -1,0 +1,1 @@
+"""Footage: reading it, and making it playable."""
