@@ -1,0 +1,34 @@
+"""What a user asks for. These are stored as JSON, so a new field needs a default and none may be renamed."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from pipelines.chainage import Anchor
+from pipelines.limits import Limits
+from pipelines.scan.settings import ScanSettings
+
+
+class Options(BaseModel):
+    """`limits` None grades against the workspace's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    scan: ScanSettings = ScanSettings()
+    anchor: Anchor = Anchor()
+    limits: Limits | None = None
+
+
+class Request(BaseModel):
+    """One inspection to make. Without a name it takes its first file's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    files: tuple[Path, ...]
+    name: str = ""
+    line: str = ""
+    options: Options = Options()
+
+    @property
+    def title(self) -> str:
+        return self.name.strip() or self.files[0].stem

@@ -1,0 +1,1 @@
+"""The workspace: what is known about inspections, and their cached results."""
