@@ -1,0 +1,45 @@
+"""The files of `analyze --out`, in a folder or as one archive."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+from pipelines.errors import InputError
+from pipelines.inspection import Inspection
+from pipelines.reports.summary import summary
+from pipelines.reports.tables import as_csv, tables
+from pipelines.store.atomic import write_text
+
+
+def output_files(inspection: Inspection) -> dict[str, str]:
+    """Text by file name. The summary comes last and lists the others."""
+    files = {f"{name}.csv": as_csv(table) for name, table in tables(inspection).items()}
+    if inspection.videos:
+        # One row per analysed frame or scene, and playback analyses none.
+        files |= {"frames.jsonl": "", "scenes.jsonl": ""}
+    document = summary(inspection) | {"files": list(files)}
+    return files | {"summary.json": json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"}
+
+
+def write_outputs(inspection: Inspection, folder: Path) -> None:
+    files = output_files(inspection)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # So that a folder with a summary is always a complete one.
+        (folder / "summary.json").unlink(missing_ok=True)
+        for name, text in files.items():
+            write_text(folder / name, text)
+    except OSError as fault:
+        raise InputError(
+            f"The results cannot be written to {folder}: {fault.strerror}. Choose another folder with --out; "
+            "the analysis is stored and will not be repeated."
+        ) from fault
+
+
+def zipped_outputs(inspection: Inspection) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in output_files(inspection).items():
+            archive.writestr(name, text)
+    return buffer.getvalue()
