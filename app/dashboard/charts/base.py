@@ -1,0 +1,116 @@
+"""What the charts have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from app.dashboard.look import CHOSEN, CHOSEN_FILL, FAINT, GRID, INK, QUIET, STATUS
+from pipelines.chainage import clock_position, format_chainage
+from pipelines.grading import Status
+
+# SVG is crisper, and slows down beyond this many points.
+SVG_POINTS = 1500
+# Rows of "not measured" crosses lie this share of the axis from its end, clear of any value.
+STRIP_SHARE = 0.07
+
+
+def new_figure(height_px: int, rows: Sequence[float] = (1,), **layout: Any) -> go.Figure:
+    """Plots of the given relative heights, from the top, over one x axis. Row n has the y axis `axis(n)`."""
+    gap = 0.06 if len(rows) > 1 else 0
+    edges = 1 - np.cumsum([0, *rows]) / sum(rows) * (1 + gap)
+    style = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 6, "font": {"size": 12}}}
+    figure = go.Figure(
+        layout={
+            "template": "none",
+            "height": height_px,
+            "margin": {"l": 54, "r": 10, "t": 24, "b": 36},
+            "font": {"family": '"Source Sans", sans-serif', "size": 12, "color": QUIET},
+            "paper_bgcolor": "white",
+            "plot_bgcolor": "white",
+            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+            "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"color": INK}},
+            "xaxis": style | {"anchor": axis(len(rows) - 1), "showline": True, "linecolor": FAINT},
+        }
+        | {
+            f"yaxis{row + 1}": style | {"domain": [max(edges[row + 1] + gap, 0), edges[row]]}
+            for row in range(len(rows))
+        }
+    )
+    return figure.update_layout(**layout)
+
+
+def axis(row: int) -> str:
+    return "y" if row == 0 else f"y{row + 1}"
+
+
+def scatter(x: Any, y: Any, **style: Any) -> go.Scatter | go.Scattergl:
+    """A trace that takes no part in hovering or choosing, unless `style` says so."""
+    trace = go.Scatter if len(x) <= SVG_POINTS else go.Scattergl
+    defaults = {"mode": "markers", "hoverinfo": "skip", "showlegend": False, "unselected": {"marker": {"opacity": 1}}}
+    return trace(x=np.asarray(x), y=np.asarray(y), **defaults | style)
+
+
+def add_statuses(
+    figure: go.Figure, x: Any, y: Any, status: Any, row: int = 0, hollow: Any = False, scale: float = 1
+) -> None:
+    """Markers whose shape and colour say their status. Each status enters the legend once."""
+    x, y, hollow = np.asarray(x), np.asarray(y), np.broadcast_to(hollow, len(x))
+    for name, look in STATUS.items():
+        own = np.asarray(status) == name
+        for chosen, fill in ((own & ~hollow, look.colour), (own & hollow, "white")):
+            if chosen.any():
+                listed = fill == "white" or any(trace.name == look.label and trace.showlegend for trace in figure.data)
+                size_px = look.size_px * (scale if name == Status.OK else max(scale, 0.8))
+                marker = {"symbol": look.symbol, "size": size_px, "color": fill}
+                marker["line"] = {"color": look.colour, "width": 1.3}
+                style = {"name": look.label, "legendgroup": name, "showlegend": not listed, "yaxis": axis(row)}
+                figure.add_trace(scatter(x[chosen], y[chosen], marker=marker, **style))
+
+
+def add_targets(figure: go.Figure, x: Any, y: Any, ids: Any, text: Sequence[str], row: int = 0) -> None:
+    """Unseen points that carry the hover text, and the ids that a click reports."""
+    ids = np.asarray(ids).reshape(len(x), -1).tolist() if len(x) else []
+    style = {"marker": {"opacity": 0, "size": 12}, "unselected": {"marker": {"opacity": 0}}, "yaxis": axis(row)}
+    figure.add_trace(scatter(x, y, customdata=ids, text=list(text), hoverinfo="text", **style))
+
+
+def add_limit(figure: go.Figure, limit: float, near_share: float, label: str = "", row: int = 0) -> None:
+    """A dashed line, with the amber band on the side of zero."""
+    across = {"xref": "paper", "x0": 0, "x1": 1, "yref": axis(row), "layer": "below"}
+    figure.add_shape(type="rect", y0=near_share * limit, y1=limit, fillcolor="#fdf5e1", line_width=0, **across)
+    line = {"color": STATUS[Status.EXCEEDS].colour, "width": 1, "dash": "dash"}
+    figure.add_shape(type="line", y0=limit, y1=limit, line=line, **across)
+    if label:
+        figure.add_annotation(
+            text=label, xref="paper", x=1, xanchor="right", yref=axis(row), y=limit, yanchor="bottom", showarrow=False
+        )
+
+
+def mark_span(figure: go.Figure, start: float, end: float) -> None:
+    """The chosen ring or section, on a chart along the tunnel."""
+    line = {"color": CHOSEN, "width": 0.7}
+    figure.add_shape(type="rect", x0=start, x1=end, yref="paper", y0=0, y1=1, fillcolor=CHOSEN_FILL, line=line)
+
+
+def mark_point(figure: go.Figure, x: float, y: float) -> None:
+    marker = {"symbol": "circle-open", "size": 19, "color": CHOSEN, "line": {"width": 2.5}}
+    figure.add_trace(scatter([x], [y], marker=marker))
+
+
+def angle_axis(between: str) -> dict[str, Any]:
+    angles = list(range(-180, 181, 45))
+    return {"tickvals": angles, "ticktext": [f"{angle}°{between}{clock_position(angle)}" for angle in angles]}
+
+
+def chainage_axis(start_m: float, end_m: float) -> dict[str, Any]:
+    steps_m = (step * 10**power for power in range(6) for step in (1, 2, 5))
+    step_m = next((step for step in steps_m if (end_m - start_m) / step <= 7), 10**6)
+    ticks_m = np.arange(np.ceil(start_m / step_m) * step_m, end_m, step_m)
+    return {"range": [start_m, end_m], "tickvals": ticks_m, "ticktext": [format_chainage(tick) for tick in ticks_m]}
+
+
+def amount(value: float, form: str, unit: str) -> str:
+    return "not measured" if pd.isna(value) else f"{value:{form}} {unit}"

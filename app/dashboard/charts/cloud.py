@@ -1,0 +1,80 @@
+"""The points in 3D."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from app.dashboard.charts import base
+from app.dashboard.charts.wall import OFFSET_REACH_MM
+from app.dashboard.look import CHOSEN
+from models.classes import WALL_CLASSES
+
+# What a laptop without a graphics card still turns smoothly.
+MOST_POINTS = 30_000
+RING_GREYS = ("#8793a1", "#c3ccd6")
+# From Paul Tol's colour-blind safe schemes, less the reds and ambers that mean a status here.
+SEGMENT_COLOURS = ("#332288", "#88ccee", "#117733", "#bbbbbb", "#aa4499", "#44aa99", "#555555", "#0077bb")
+OFFSET_SCALE = ((0, "#762a83"), (0.5, "#d5d9de"), (1, "#1b7837"))
+
+
+def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str, height_px: int) -> go.Figure:
+    """`colour_by` is Ring, Segment or Offset. `up` is the vertical axis of the input's coordinates."""
+    points = points.sample(min(len(points), MOST_POINTS), random_state=0)
+    # WebGL has only float32, in which map coordinates are good to half a metre.
+    local = points[["x", "y", "z"]].to_numpy(float)
+    local = (local - local.mean(axis=0)).astype(np.float32)
+    hidden = {"visible": False}
+    figure = base.new_figure(
+        height_px,
+        showlegend=True,
+        margin={"l": 0, "r": 0, "b": 0},
+        xaxis=hidden,
+        yaxis=hidden,
+        scene={"aspectmode": "data", "xaxis": hidden, "yaxis": hidden, "zaxis": hidden, "dragmode": "orbit"},
+        scene_camera=_camera(local, points["along_m"].to_numpy(), up),
+    )
+    wall = points["label"].isin(WALL_CLASSES).to_numpy()
+    groups = [
+        *_wall_groups(points, wall, colour_by, chosen_ring),
+        ("Fittings", ~wall, {"color": "#3a3f45", "size": 1.3}),
+    ]
+    for name, members, marker in groups:
+        if members.any():
+            x, y, z = local[members].T
+            style = {"mode": "markers", "marker": {"size": 1.8} | marker, "hoverinfo": "skip"}
+            figure.add_trace(go.Scatter3d(x=x, y=y, z=z, name=name, showlegend="colorbar" not in marker, **style))
+    return figure
+
+
+def _wall_groups(
+    points: pd.DataFrame, wall: np.ndarray, colour_by: str, chosen_ring: int | None
+) -> Iterator[tuple[str, np.ndarray, dict[str, Any]]]:
+    if colour_by == "Offset":
+        known = wall & points["offset_mm"].notna().to_numpy()
+        bar = {"title": {"text": "Offset, mm (+ outwards)", "side": "right"}, "thickness": 10, "len": 0.7}
+        scale = {"colorscale": OFFSET_SCALE, "cmin": -OFFSET_REACH_MM, "cmax": OFFSET_REACH_MM, "colorbar": bar}
+        yield "Wall", known, scale | {"color": points["offset_mm"].to_numpy(np.float32)[known]}
+    elif colour_by == "Segment":
+        known = wall & (points["segment"] > 0).to_numpy()
+        for segment in map(int, np.unique(points["segment"][known])):
+            name = "1 (key)" if segment == 1 else str(segment)
+            colour = SEGMENT_COLOURS[(segment - 1) % len(SEGMENT_COLOURS)]
+            yield name, known & (points["segment"] == segment).to_numpy(), {"color": colour}
+    else:
+        known = wall & points["ring"].notna().to_numpy()
+        for ring in map(int, np.unique(points["ring"][known])):
+            colour = CHOSEN if ring == chosen_ring else RING_GREYS[ring % 2]
+            yield f"Ring {ring}", known & (points["ring"] == ring).to_numpy(bool, na_value=False), {"color": colour}
+    yield f"No {colour_by.lower()}", wall & ~known, {"color": "#e0d8c8"}
+
+
+def _camera(local: np.ndarray, along_m: np.ndarray, up: str) -> dict[str, dict[str, float]]:
+    """From before the lower end, to the right and a little above, whichever way the tunnel runs."""
+    upward = np.array([0.0, 1.0, 0.0] if up == "y" else [0.0, 0.0, 1.0])
+    forward = (along_m - along_m.mean()) @ local
+    forward = forward / (np.linalg.norm(forward) or 1)
+    eye = -1.45 * forward + 1.1 * np.cross(forward, upward) + 0.45 * upward
+    return {name: dict(zip("xyz", map(float, vector), strict=True)) for name, vector in (("eye", eye), ("up", upward))}

@@ -1,0 +1,109 @@
+"""Charts of one joint: its steps round the ring, and the points behind one of them."""
+
+from html import escape
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from app.dashboard.charts import base
+from app.dashboard.charts.base import STRIP_SHARE, scatter
+from app.dashboard.look import CHOSEN, FAINT, INK, QUIET, STATUS
+from pipelines.chainage import clock_position
+from pipelines.grading import COVERAGE_SIGMAS
+from pipelines.limits import Limits
+
+# The evidence opens this far beyond the fitted wall: enough for a groove, without a bracket flattening the step.
+EVIDENCE_MARGIN_MM = 12
+
+
+def describe(reading: dict | pd.Series) -> str:
+    angle_deg = reading["angle_deg"]
+    value = f"not measured: {reading['reason']}" if pd.isna(reading["step_mm"]) else f"{reading['step_mm']:+.1f} mm"
+    return f"{round(angle_deg)}° ({clock_position(angle_deg)}) · {STATUS[reading['status']].sign} {value}"
+
+
+def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits, height_px: int) -> go.Figure:
+    """One ring's readings of the chosen kind. A click gives (ring, reading)."""
+    own = readings[readings["kind"] == chosen["kind"]]
+    limit_mm = limits.step_mm(chosen["kind"])
+    reach_mm = 1.3 * max(limit_mm, own["step_mm"].abs().fillna(0).max())
+    strip_mm = -reach_mm * (1 + STRIP_SHARE)
+    figure = base.new_figure(
+        height_px,
+        hovermode="x" if chosen["kind"] == "inter" else "closest",
+        xaxis=base.angle_axis("<br>") | {"range": [-185, 185]},
+        yaxis={"title_text": "Step, mm (+ outwards)", "range": [-reach_mm * (1 + 3 * STRIP_SHARE), reach_mm]},
+        yaxis_zeroline=True,
+        yaxis_zerolinecolor=FAINT,
+    )
+    base.add_limit(figure, limit_mm, limits.near_limit_share, f"limit ±{limit_mm:g} mm")
+    base.add_limit(figure, -limit_mm, limits.near_limit_share)
+    bars = {"array": COVERAGE_SIGMAS * own["sigma_mm"].to_numpy(), "color": QUIET, "thickness": 1, "width": 0}
+    figure.add_trace(scatter(own["angle_deg"], own["step_mm"], marker={"size": 1}, error_y=bars))
+    y = own["step_mm"].fillna(strip_mm)
+    base.add_statuses(figure, own["angle_deg"], y, own["status"], scale=0.8)
+    base.mark_point(figure, chosen["angle_deg"], y.loc[own["reading"] == chosen["reading"]].iloc[0])
+    text = [escape(describe(reading), quote=False) for reading in own.to_dict("records")]
+    base.add_targets(figure, own["angle_deg"], y, own[["ring", "reading"]], text)
+    return figure.update_layout(showlegend=True)
+
+
+def evidence(points: pd.DataFrame, reading: pd.Series, sides: tuple[str, str], height_px: int) -> go.Figure:
+    """The points across a joint, and the wall fitted on each side, carried on to the joint."""
+    used = points[points["used"]]
+    reach_mm = 1.05 * max(points["across_mm"].abs().max(), 10)
+    figure = base.new_figure(
+        height_px,
+        showlegend=True,
+        xaxis={"title_text": "Across the joint, mm", "range": [-reach_mm, reach_mm]},
+        yaxis={"title_text": "Offset, mm (+ outwards)"},
+    )
+    if len(used) and pd.notna(reading["step_mm"]):
+        low_mm, high_mm = used["offset_mm"].min(), used["offset_mm"].max()
+        figure.update_layout(yaxis_range=[low_mm - EVIDENCE_MARGIN_MM, high_mm + EVIDENCE_MARGIN_MM])
+    figure.add_vline(0, line={"color": FAINT, "width": 1, "dash": "dot"})
+    hover = "%{x:.0f} mm across, %{y:+.1f} mm<extra></extra>"
+    for rows, name, marker in (
+        (points[~points["used"]], "Left out", {"symbol": "circle-open", "color": FAINT, "size": 4}),
+        (used, "Used in the fit", {"color": QUIET, "size": 4, "opacity": 0.6}),
+    ):
+        style = {"name": f"{name} ({len(rows):,})", "showlegend": True, "hoverinfo": None, "hovertemplate": hover}
+        figure.add_trace(scatter(rows["across_mm"], rows["offset_mm"], marker=marker, **style))
+    listed = False
+    for side, label, sign in zip(("before", "after"), sides, (-1, 1), strict=True):
+        figure.add_annotation(text=label, x=sign * reach_mm / 2, yref="paper", y=0, yanchor="bottom", showarrow=False)
+        if pd.notna(level_mm := reading[f"{side}_level_mm"]):
+            across_mm = np.array([0, sign * reach_mm])
+            # The same kind of trace as the points, or WebGL points would cover it.
+            trace = go.Scatter if len(points) <= base.SVG_POINTS else go.Scattergl
+            style = {
+                "mode": "lines",
+                "line": {"color": CHOSEN, "width": 2.2},
+                "legendgroup": "fit",
+                "hoverinfo": "skip",
+            }
+            wall_mm = level_mm + reading[f"{side}_slope"] * across_mm
+            figure.add_trace(trace(x=across_mm, y=wall_mm, name="Fitted wall", showlegend=not listed, **style))
+            listed = True
+    if pd.notna(reading["step_mm"]):
+        _add_step(figure, reading)
+    return figure
+
+
+def _add_step(figure: go.Figure, reading: pd.Series) -> None:
+    before_mm, after_mm = reading["before_level_mm"], reading["after_level_mm"]
+    line = {"color": STATUS[reading["status"]].colour, "width": 3}
+    figure.add_shape(type="line", x0=0, x1=0, y0=before_mm, y1=after_mm, line=line)
+    figure.add_annotation(
+        text=f"<b>{reading['step_mm']:+.1f} mm</b>",
+        x=0,
+        y=max(before_mm, after_mm),
+        # Over the lower side, where there are no points.
+        xanchor="right" if after_mm > before_mm else "left",
+        xshift=-8 if after_mm > before_mm else 8,
+        yanchor="bottom",
+        showarrow=False,
+        bgcolor="rgba(255, 255, 255, 0.8)",
+        font={"color": INK, "size": 14},
+    )

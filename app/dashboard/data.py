@@ -1,0 +1,28 @@
+"""What pages read from the store, kept in memory until the record or the limits change."""
+
+import pandas as pd
+import streamlit as st
+
+from pipelines.inspection import GradedScan, Inspection, limits_for, read_inspection
+from pipelines.limits import Limits
+from pipelines.store.inspections import Record
+from pipelines.store.workspace import Workspace
+
+
+def workspace() -> Workspace:
+    return Workspace.open()
+
+
+def inspection(record: Record) -> Inspection:
+    """Shared between viewers: read it, never change it."""
+    return _inspection(record, limits_for(workspace(), record))
+
+
+@st.cache_resource(max_entries=32, show_spinner=False, hash_funcs={Record: repr, Limits: repr})
+def _inspection(record: Record, limits: Limits) -> Inspection:
+    return read_inspection(workspace(), record, limits)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={GradedScan: lambda s: repr((s.result, s.anchor))})
+def joints(scan: GradedScan) -> pd.DataFrame:
+    return scan.joints()

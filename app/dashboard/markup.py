@@ -1,0 +1,82 @@
+"""Pieces of page. Streamlit reads Markdown in most labels, so text from users and files goes through here, escaped."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+
+import streamlit as st
+
+from app.dashboard.look import STATUS
+from pipelines.grading import Status
+
+
+@dataclass(frozen=True)
+class Badge:
+    text: str
+    style: str
+
+    @classmethod
+    def of(cls, status: str) -> "Badge":
+        return cls(str(STATUS[status]), status)
+
+    def html(self) -> str:
+        return f'<span class="ts-badge {self.style}">{escape(self.text)}</span>'
+
+
+@dataclass(frozen=True)
+class Headline:
+    label: str
+    value: str
+    detail: str
+    status: str = Status.OK
+
+
+SIMULATED = Badge("Simulated data", "simulated")
+
+
+def title(text: str, detail: str = "", badges: Iterable[Badge] = ()) -> None:
+    marks = "".join(badge.html() for badge in badges)
+    st.html(f'<div class="ts-title"><h1>{escape(text)}</h1>{marks}<span class="ts-quiet">{escape(detail)}</span></div>')
+
+
+def heading(text: str, detail: str = "", badges: Iterable[Badge] = ()) -> None:
+    marks = " ".join(badge.html() for badge in badges)
+    st.html(f'<h2 class="ts-heading">{escape(text)}</h2> {marks} <span class="ts-quiet">{escape(detail)}</span>')
+
+
+def quiet(text: str) -> None:
+    st.html(f'<div class="ts-quiet">{escape(text)}</div>')
+
+
+def notice(text: str) -> None:
+    st.html(f'<div class="ts-notice" role="status">{escape(text)}</div>')
+
+
+def fault(text: str) -> None:
+    st.html(f'<div class="ts-notice fault" role="alert">{escape(text)}</div>')
+
+
+def notes(lines: Iterable[str]) -> None:
+    if items := "".join(f"<li>{escape(line)}</li>" for line in lines):
+        st.html(f'<ul class="ts-notes">{items}</ul>')
+
+
+def facts(rows: Mapping[str, str]) -> None:
+    cells = "".join(f"<tr><td>{escape(name)}</td><td>{escape(value)}</td></tr>" for name, value in rows.items())
+    st.html(f'<table class="ts-facts">{cells}</table>')
+
+
+def headlines(items: Iterable[Headline]) -> None:
+    def cell(item: Headline) -> str:
+        sign = "" if item.status == Status.OK else f"{STATUS[item.status].sign} "
+        return (
+            f'<div class="ts-figure {item.status}"><div class="ts-quiet">{escape(item.label)}</div>'
+            f'<b>{sign}{escape(item.value)}</b> <span class="ts-quiet">{escape(item.detail)}</span></div>'
+        )
+
+    st.html(f'<div class="ts-figures">{"".join(map(cell, items))}</div>')
+
+
+def player(key: str, height_px: int) -> None:
+    """Not st.video, which would read the whole file into memory at every rerun."""
+    st.html(f'<video class="ts-video" style="height: {height_px}px" src="/video/{escape(key)}" controls muted></video>')

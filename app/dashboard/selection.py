@@ -1,0 +1,66 @@
+"""The place that every view of an inspection shows. It lives in the page's address, so a link reopens it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from pipelines.grading import worst_first
+from pipelines.inspection import GradedScan
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A row of the rings, that ring's readings worst first, and the chosen one of them if it has any."""
+
+    ring: pd.Series
+    readings: pd.DataFrame
+    reading: pd.Series | None
+
+    @property
+    def number(self) -> int:
+        return int(self.ring["ring"])
+
+
+def open_inspection(inspection: str) -> None:
+    st.query_params.from_dict({"id": inspection})
+
+
+def choose_ring(ring: int, reading: int | None = None) -> None:
+    """Without a reading, the ring's worst is shown."""
+    chosen = {"id": st.query_params["id"], "ring": str(int(ring))}
+    st.query_params.from_dict(chosen if reading is None else chosen | {"reading": str(int(reading))})
+
+
+def choose_section(section: int) -> None:
+    st.query_params["section"] = str(int(section))
+
+
+def current(scan: GradedScan) -> Selection:
+    """For a scan with rings. It opens on the worst reading."""
+    ring = _matching(scan.rings, "ring")
+    if ring is None:
+        worst = scan.events if len(scan.events) else worst_first(scan.readings)
+        candidates = scan.rings[scan.rings["ring"].isin(worst["ring"].head(1))]
+        ring = (candidates if len(candidates) else scan.rings).iloc[0]
+    readings = scan.readings_of(ring["ring"])
+    reading = _matching(readings, "reading")
+    return Selection(ring, readings, readings.iloc[0] if reading is None and len(readings) else reading)
+
+
+def current_section(scan: GradedScan) -> int:
+    """A position in the sections. It opens on the middle one."""
+    asked = _whole_number("section")
+    return asked if asked is not None and 0 <= asked < len(scan.sections) else len(scan.sections) // 2
+
+
+def _matching(table: pd.DataFrame, name: str) -> pd.Series | None:
+    rows = table[table[name] == _whole_number(name)]
+    return rows.iloc[0] if len(rows) else None
+
+
+def _whole_number(name: str) -> int | None:
+    try:
+        return int(st.query_params[name])
+    except (KeyError, ValueError):
+        return None

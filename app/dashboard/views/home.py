@@ -1,0 +1,66 @@
+"""The list of inspections, under the jobs that are making more."""
+
+import streamlit as st
+
+from app.dashboard import data, markup
+from app.dashboard.markup import Badge
+from app.dashboard.selection import open_inspection
+from app.dashboard.views import inspection as inspection_page
+from app.dashboard.views.jobs import show_jobs
+from pipelines.errors import TunnelscopeError
+from pipelines.grading import KINDS, Status
+from pipelines.inspection import NOT_ANALYSED, Inspection
+from pipelines.reports.summary import extent, finding
+from pipelines.store import inspections
+from pipelines.store.inspections import Record
+
+# Each one listed is read and graded, so a long list comes in pages.
+PAGE_SIZE = 12
+
+
+def show() -> None:
+    if "id" in st.query_params:
+        inspection_page.show(st.query_params["id"])
+        return
+    markup.title("Inspections")
+    busy = show_jobs()
+    records = inspections.newest_first(data.workspace())
+    if not records and not busy:
+        markup.notice(
+            "No inspections yet. Choose Add inspection above to analyse a scan, or run tunnelscope demo for samples."
+        )
+    pages = range(-(-len(records) // PAGE_SIZE))
+    page = st.selectbox("Page", pages, format_func=lambda n: str(n + 1), width=120) if len(pages) > 1 else 0
+    for record in records[page * PAGE_SIZE :][:PAGE_SIZE]:
+        with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"inspection_{record.id}"):
+            with st.container(gap=None):
+                _describe(record)
+            st.button("Open", key=f"open_{record.id}", on_click=open_inspection, args=(record.id,), type="primary")
+
+
+def _describe(record: Record) -> None:
+    details = [record.line] if record.line else []
+    try:
+        inspection = data.inspection(record)
+    except TunnelscopeError as fault:
+        markup.heading(record.name, badges=[Badge("Results unavailable", Status.NOT_MEASURED)])
+        markup.quiet(str(fault))
+        return
+    markup.heading(record.name, badges=_badges(inspection))
+    if scan := inspection.scan:
+        details.append(extent(scan) + (" (assumed)" if record.anchor.start_chainage_m is None else ""))
+        details.append(f"{len(scan.rings):,} rings" if len(scan.rings) else "no rings")
+        if len(scan.readings):
+            measured = sum(scan.coverage(kind).measured for kind in KINDS)
+            details.append(f"{measured:,} of {len(scan.readings):,} readings measured")
+    markup.quiet(" · ".join([*details, f"analysed {record.analysed_at.astimezone():%Y-%m-%d %H:%M %Z}"]))
+
+
+def _badges(inspection: Inspection) -> list[Badge]:
+    badges = [markup.SIMULATED] if inspection.simulated else []
+    if scan := inspection.scan:
+        status = Status.EXCEEDS if len(scan.events) else Status.OK if scan.has_steps else Status.NOT_MEASURED
+        badges.append(Badge(finding(inspection), status))
+    if inspection.videos:
+        badges.append(Badge(f"Video: {NOT_ANALYSED.lower()}", Status.NOT_MEASURED))
+    return badges

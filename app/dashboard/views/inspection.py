@@ -1,0 +1,111 @@
+"""The page of one inspection: what it is and what was found, above its views."""
+
+import streamlit as st
+
+from app.dashboard import data, markup
+from app.dashboard.look import KIND
+from app.dashboard.markup import Headline
+from app.dashboard.selection import open_inspection
+from app.dashboard.views import panels, rings, sections
+from app.dashboard.views.anchor import anchor_fields, to_anchor
+from app.dashboard.views.jobs import await_job
+from pipelines.errors import InputError, TunnelscopeError
+from pipelines.grading import KINDS, Status
+from pipelines.inspection import GradedScan, Inspection, ResultsUnavailableError
+from pipelines.reports.export import zipped_outputs
+from pipelines.reports.summary import extent
+from pipelines.store import inspections, jobs
+from pipelines.store.inspections import Record
+
+VIDEO_ALONE_PX = 520
+
+
+def show(inspection_id: str) -> None:
+    record = inspections.find(data.workspace(), inspection_id)
+    try:
+        inspection = data.inspection(record)
+    except ResultsUnavailableError as fault:
+        markup.title(record.name)
+        markup.fault(str(fault))
+        _analyse_again(record)
+        return
+    _header(inspection)
+    scan = inspection.scan
+    if scan:
+        markup.headlines(_headlines(scan))
+    markup.notes(inspection.notes)
+    if scan is None:
+        panels.video(inspection, VIDEO_ALONE_PX)
+    elif len(scan.rings):
+        rings.show(inspection, scan)
+    else:
+        sections.show(inspection, scan)
+
+
+def _header(inspection: Inspection) -> None:
+    record, scan = inspection.record, inspection.scan
+    details = [record.line, extent(scan) if scan else "", f"analysed {record.analysed_at.astimezone():%Y-%m-%d %H:%M}"]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        markup.title(record.name, " · ".join(filter(None, details)), [markup.SIMULATED] if inspection.simulated else [])
+        if inspection.outdated:
+            _analyse_again(record)
+        if scan:
+            _anchor_editor(record)
+        name = f"tunnelscope-{record.id}.zip"
+        st.download_button(
+            "Download tables", lambda: zipped_outputs(inspection), name, "application/zip", on_click="ignore"
+        )
+        st.button("All inspections", on_click=st.query_params.clear)
+
+
+def _anchor_editor(record: Record) -> None:
+    with st.popover("Set chainage"), st.form(f"anchor_{record.id}", border=False):
+        typed = anchor_fields(record.anchor)
+        if st.form_submit_button("Apply", type="primary"):
+            try:
+                inspections.set_anchor(data.workspace(), record, to_anchor(*typed))
+            except InputError as fault:
+                markup.fault(str(fault))
+            else:
+                open_inspection(record.id)  # the chosen ring's number has changed
+                st.rerun()
+
+
+def _analyse_again(record: Record) -> None:
+    if st.button("Analyse again", type="primary"):
+        try:
+            await_job(jobs.submit_analysis(data.workspace(), record.request()))
+        except TunnelscopeError as fault:
+            markup.fault(str(fault))
+        else:
+            st.query_params.clear()
+            st.rerun()
+
+
+def _headlines(scan: GradedScan) -> list[Headline]:
+    length = f"over {scan.summary.length_m:,.1f} m"
+    if not len(scan.rings):
+        return [
+            Headline("Sections", f"{len(scan.sections):,}", length),
+            Headline("Points", f"{scan.summary.points:,}", ""),
+            Headline("Steps", "Not measured", "no rings were found", Status.NOT_MEASURED),
+        ]
+    if scan.has_steps:
+        status = Status.EXCEEDS if len(scan.events) else Status.OK
+        over = Headline("Places over tolerance", f"{len(scan.events):,}", "in what was measured", status)
+    else:
+        over = Headline("Places over tolerance", "Unknown", "", Status.NOT_MEASURED)
+    shares = [f"{scan.coverage(kind).share or 0:.0%}" for kind in KINDS]
+    return [
+        over,
+        *(_largest(scan, kind) for kind in KINDS),
+        Headline("Measured, inter- and intra-ring", " and ".join(shares), "of readings"),
+        Headline("Rings", f"{len(scan.rings):,}", length),
+    ]
+
+
+def _largest(scan: GradedScan, kind: str) -> Headline:
+    label, reading = f"Largest {KIND[kind].lower()} step", scan.largest_step(kind)
+    if reading is None:
+        return Headline(label, "Not measured", "", Status.NOT_MEASURED)
+    return Headline(label, f"{reading['step_mm']:+.1f} mm", f"ring {reading['ring']}", reading["status"])

@@ -1,0 +1,46 @@
+"""The page that edits the workspace's limits."""
+
+import streamlit as st
+
+from app.dashboard import data, markup
+from pipelines.errors import InputError
+from pipelines.limits import Limits, default_limits
+
+
+def show() -> None:
+    workspace, defaults = data.workspace(), default_limits()
+    markup.title("Limits", "Saving regrades every inspection at once. Nothing is measured again.")
+    try:
+        limits = workspace.limits()
+    except InputError as fault:
+        markup.fault(f"{fault} Saving here replaces it.")
+        limits = defaults
+    with st.form("limits", border=False, width=760):
+        markup.heading(
+            "Step tolerances",
+            f"The dislocation paper's are {defaults.inter_ring_mm:g} mm and {defaults.intra_ring_mm:g} mm. "
+            "They are tolerances, not safety limits.",
+        )
+        left, right = st.columns(2)
+        inter = _positive(left, "Inter-ring, between rings (mm)", limits.inter_ring_mm)
+        intra = _positive(right, "Intra-ring, between segments of a ring (mm)", limits.intra_ring_mm)
+        markup.heading(
+            "Amber band and ovality",
+            f"{defaults.near_limit_share:.0%} and {defaults.ovality_permille:g} ‰ are Tunnelscope's own defaults, "
+            "taken from no standard.",
+        )
+        left, right = st.columns(2)
+        near = _positive(left, "Near limit above (% of the limit)", 100 * limits.near_limit_share, most=100.0)
+        ovality = _positive(right, "Ovality limit (‰)", limits.ovality_permille)
+        saved = st.form_submit_button("Save limits", type="primary")
+    if saved:
+        share = round(near / 100, 6)
+        workspace.save_limits(
+            Limits(inter_ring_mm=inter, intra_ring_mm=intra, near_limit_share=share, ovality_permille=ovality)
+        )
+        markup.notice("Limits saved.")
+    markup.quiet(f"Kept in {workspace.limits_file}. An inspection that was analysed with --limits keeps its own.")
+
+
+def _positive(column: st.delta_generator.DeltaGenerator, label: str, value: float, most: float | None = None) -> float:
+    return column.number_input(label, min(0.1, value), most, float(value), step=1.0, format="%g", key=label)

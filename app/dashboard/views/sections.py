@@ -1,0 +1,40 @@
+"""The views of a tunnel in which no rings were found. Choosing a section moves them all."""
+
+import streamlit as st
+
+from app.dashboard import markup, selection
+from app.dashboard.charts import along
+from app.dashboard.charts.base import amount
+from app.dashboard.views import panels
+from app.dashboard.views.widgets import plot, stepper
+from pipelines.chainage import format_chainage
+from pipelines.inspection import GradedScan, Inspection
+
+CHART_PX = 320
+
+
+def show(inspection: Inspection, scan: GradedScan) -> None:
+    chart, *beside = st.columns([2, 1] if inspection.videos else [1], gap="medium")
+    for column in beside:
+        with column:
+            panels.video(inspection, CHART_PX)
+    if scan.sections.empty:
+        markup.notice("The scan is too short for a section.")
+        return
+    chosen = selection.current_section(scan)
+    section = scan.sections.iloc[chosen]
+    with chart:
+        markup.heading("Sections", "one each metre; click one to go there")
+        plot(along.sections(scan.sections, chosen, CHART_PX), "sections", selection.choose_section)
+    with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
+        labels = dict(enumerate(map(format_chainage, scan.sections["chainage_m"])))
+        stepper("Section", labels, chosen, selection.choose_section, 200)
+        sizes = (f"{name}: {amount(section[f'{name.lower()}_m'], '.3f', 'm')}" for name in ("Width", "Height"))
+        markup.quiet(" · ".join(sizes))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        panels.wall(scan, section["along_m"], None)
+        panels.coverage(scan)
+    with right:
+        panels.cloud(inspection, scan, section["along_m"], None)
+        panels.about(inspection, scan)

@@ -1,0 +1,63 @@
+"""Controls that show the current choice and report a new one."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+PLOT_CONFIG = {
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d"],
+    "toImageButtonOptions": {"scale": 2},
+}
+
+
+def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = None) -> None:
+    """`on_click` is given the clicked point's customdata."""
+
+    def clicked() -> None:
+        ids = [point["customdata"] for point in st.session_state[key].selection.points if "customdata" in point]
+        if ids and on_click:
+            on_click(*ids[-1])
+
+    options: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
+    st.plotly_chart(figure, key=key, theme=None, config=PLOT_CONFIG, **options)
+
+
+def choice(label: str, labels: Mapping[int, str], chosen: int, on_change: Callable[[int], None], width_px: int) -> None:
+    """A drop-down list, which can be typed into. Its options are plain text."""
+    key = f"choice_{label}"
+    st.session_state[key] = chosen
+    st.selectbox(
+        label,
+        list(labels),
+        format_func=labels.__getitem__,
+        key=key,
+        on_change=lambda: on_change(st.session_state[key]),
+        label_visibility="collapsed",
+        width=width_px,
+    )
+
+
+def stepper(
+    label: str, labels: Mapping[int, str], chosen: int, on_change: Callable[[int], None], width_px: int
+) -> None:
+    """A `choice` between buttons for the option before and the one after."""
+    options = list(labels)
+    place = options.index(chosen)
+
+    def step(text: str, by: int) -> None:
+        target = min(max(place + by, 0), len(options) - 1)
+        st.button(text, key=f"{label}_{text}", on_click=on_change, args=(options[target],), disabled=target == place)
+
+    step("Previous", -1)
+    choice(label, labels, chosen, on_change, width_px)
+    step("Next", 1)
+
+
+def switch(label: str, options: list[str]) -> str:
+    """One of a few ways to show a panel; the first to begin with."""
+    if len(options) == 1:
+        return options[0]
+    return st.segmented_control(label, options, default=options[0], required=True, label_visibility="collapsed")
