@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pipelines.errors import InputError
 from pipelines.scan.read._faults import in_degrees
-from pipelines.scan.read._source import METRES_PER_UNIT, Triple
+from pipelines.scan.read._source import DEGREES, METRES_PER_UNIT, Triple
 
 # Best first, so that a file with both `z` and `height` gives its z.
 _AXIS_NAMES = (
@@ -25,14 +25,13 @@ _INTENSITY_NAMES = (
 )
 _DEGREE_NAMES = {"longitude", "lon", "long", "lng", "latitude", "lat"}
 _FILLER_WORDS = {"scalar", "point", "pos", "position", "coord", "coordinate", "cartesian", "raw", "value"}
-_DEGREES = 0.0
 _UNIT_WORDS: dict[str, float] = {
     **{name.replace("-", ""): metres for name, metres in METRES_PER_UNIT.items()},
     **dict.fromkeys(("metre", "metres", "meter", "meters"), 1.0),
     **dict.fromkeys(("millimetre", "millimetres", "millimeter", "millimeters"), 0.001),
     **dict.fromkeys(("feet", "foot"), METRES_PER_UNIT["ft"]),
     "ftus": METRES_PER_UNIT["us-ft"],
-    **dict.fromkeys(("deg", "degrees"), _DEGREES),
+    **dict.fromkeys(("deg", "degrees"), DEGREES),
 }
 # Class ids stay below this, and a colour channel of any lit scene passes it.
 _MAX_LABEL = 31
@@ -49,7 +48,7 @@ class Columns:
     units: tuple[float | None, ...] = (None, None, None)
 
     def unit_m(self, path: Path) -> Triple:
-        if _DEGREES in self.units:
+        if DEGREES in self.units:
             raise in_degrees(path)
         shared = next(filter(None, self.units), 1.0)
         x, y, z = (unit or shared for unit in self.units)
@@ -94,7 +93,7 @@ def _name_and_unit(name: str) -> tuple[str, float | None]:
     outside = re.findall(r"[^\W_]+", re.sub(r"[(\[].*?[)\]]", " ", name))
     bare = "".join(word for word in outside if word not in _FILLER_WORDS and word not in _UNIT_WORDS)
     units = [_UNIT_WORDS[word] for word in re.findall(r"[^\W_]+", name) if word in _UNIT_WORDS]
-    return bare.removeprefix("cartesian"), _DEGREES if bare in _DEGREE_NAMES else next(iter(units), None)
+    return bare.removeprefix("cartesian"), DEGREES if bare in _DEGREE_NAMES else next(iter(units), None)
 
 
 def _find(names: list[str], aliases: Sequence[str]) -> int | None:

@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import laspy
+import numpy as np
 import pyproj
 from pyproj.database import get_units_map
 from pyproj.exceptions import CRSError
 
 from pipelines.errors import InputError
 from pipelines.scan.read._faults import in_degrees
-from pipelines.scan.read._source import Triple
+from pipelines.scan.read._source import DEGREES, Triple
 
 _MODEL, _GEOGRAPHIC, _PROJECTED, _LINEAR_UNIT, _VERTICAL, _VERTICAL_UNIT = 1024, 2048, 3072, 3076, 4096, 4099
 _MODEL_GEOGRAPHIC = 2
@@ -36,21 +37,24 @@ def unit_m(path: Path, header: laspy.LasHeader) -> Triple:
     try:
         # A file may carry both forms; its header says which one counts.
         if texts and (header.global_encoding.wkt or not keys):
-            horizontal, vertical = _of_system(path, pyproj.CRS.from_wkt(texts[0]))
+            horizontal, vertical = _of_system(pyproj.CRS.from_wkt(texts[0]))
         else:
-            horizontal, vertical = _of_keys(path, keys)
+            horizontal, vertical = _of_keys(keys)
     except CRSError as error:
         raise InputError(
             f"{path.name}: the file's coordinate system cannot be understood, so its units are unknown. "
             "Name them with --units m|cm|mm|ft|us-ft."
         ) from error
+    # Some writers stamp WGS 84 on every file, so the claim is believed only where the coordinates could be degrees.
+    if horizontal == DEGREES and (np.abs([header.mins[:2], header.maxs[:2]]) <= (360, 90)).all():
+        raise in_degrees(path)
     horizontal = horizontal or 1.0
     return horizontal, horizontal, vertical or horizontal
 
 
-def _of_system(path: Path, system: pyproj.CRS) -> _Stated:
+def _of_system(system: pyproj.CRS) -> _Stated:
     if system.is_geographic:
-        raise in_degrees(path)
+        return DEGREES, None
     horizontal = vertical = None
     for axis in system.axis_info:
         if axis.direction in ("up", "down"):
@@ -60,18 +64,18 @@ def _of_system(path: Path, system: pyproj.CRS) -> _Stated:
     return horizontal, vertical
 
 
-def _of_keys(path: Path, keys: dict[int, int]) -> _Stated:
+def _of_keys(keys: dict[int, int]) -> _Stated:
     projected = keys.get(_PROJECTED, 0)
     model = keys.get(_MODEL) or (_MODEL_GEOGRAPHIC if keys.get(_GEOGRAPHIC) and _LINEAR_UNIT not in keys else None)
     if model == _MODEL_GEOGRAPHIC and not projected:
-        raise in_degrees(path)
+        return DEGREES, None
     units = {int(unit.code): unit.conv_factor for unit in get_units_map("EPSG", "linear").values()}
     horizontal, vertical = units.get(keys.get(_LINEAR_UNIT, 0)), units.get(keys.get(_VERTICAL_UNIT, 0))
     if horizontal is None and projected in _EPSG_CODES:
-        horizontal = _of_system(path, pyproj.CRS.from_epsg(projected))[0]
+        horizontal = _of_system(pyproj.CRS.from_epsg(projected))[0]
     if vertical is None and keys.get(_VERTICAL, 0) in _EPSG_CODES:
         # GeoTIFF 1.0 put datum codes in this key, and those name no unit.
         with suppress(CRSError):
             system = pyproj.CRS.from_epsg(keys[_VERTICAL])
-            vertical = _of_system(path, system)[1] if system.is_vertical else None
+            vertical = _of_system(system)[1] if system.is_vertical else None
     return horizontal, vertical

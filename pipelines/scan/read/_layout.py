@@ -131,7 +131,12 @@ def _is_point(line: str, separator: str, numeric: list[int]) -> bool:
     cells = [row[column] for column in numeric if column < len(row)]
     if len(cells) < 3 or _is_comment(line) or lone_count(line) is not None:
         return False
-    return any(cells) and all(_is_number(cell) or cell in _NO_VALUE for cell in cells)
+    words = [cell for cell in cells if not (_is_number(cell) or cell in _NO_VALUE)]
+    if not words:
+        return any(cell.strip("-") for cell in cells)
+    # A point with one spoilt value must be refused by its line, not passed over as a title such as "Origin: 1.5 2.5".
+    fractions = sum(_is_number(cell) and _decimals(cell) > 0 for cell in cells)
+    return len(words) == 1 and fractions >= 2 and len(cells) == len(numeric) and not words[0].endswith((":", "="))
 
 
 def _separator_and_numeric_columns(path: Path, lines: list[str]) -> tuple[str, list[int]]:
@@ -155,7 +160,7 @@ def _columns(
     width = Counter(map(len, rows)).most_common(1)[0][0]
     sample = np.array([[_value(_cell(row, column)) for column in range(numeric[-1] + 1)] for row in rows])
     for index in reversed(range(len(preamble))):
-        names = _names(preamble[index], separator)
+        names = _names(preamble[index], separator, width)
         named = by_name(names)
         if named is None:
             if len(names) == width and named_axes(names) == 2:
@@ -181,11 +186,13 @@ def _columns(
     return columns, ()
 
 
-def _names(line: str, separator: str) -> list[str]:
+def _names(line: str, separator: str, width: int) -> list[str]:
     """A header's cells. One written as a comment need not share the rows' separator."""
     line = re.sub(r"^[\s#/%]*(?:(?:columns|fields)\s*:)?", "", line, flags=re.IGNORECASE) if line[:1] != "\t" else line
     line = re.sub(r" +(?=[(\[])", "", line)
     used = next((mark for mark in (separator.strip(" "), *_SEPARATORS) if mark and mark in line), " ")
+    if used == " " and len(line.split()) > width:
+        line = re.sub(r"\b(point|scalar|coord\.?) ", r"\1_", line, flags=re.IGNORECASE)
     return _split(line, used)
 
 

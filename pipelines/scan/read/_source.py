@@ -14,6 +14,8 @@ from pipelines.scan.settings import Units, UpAxis
 # Large enough that per-chunk work in Python vanishes, small enough (28 MB) to keep several in flight.
 CHUNK_POINTS = 1_000_000
 METRES_PER_UNIT: dict[Units, float] = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937}
+# In place of metres per unit, for an angle.
+DEGREES = 0.0
 
 Triple = tuple[float, float, float]
 METRES: Triple = (1.0, 1.0, 1.0)
