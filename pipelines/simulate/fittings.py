@@ -11,6 +11,8 @@ ATTACHMENT = PointClass.ATTACHMENT
 # Fixings run this far into the wall as drawn, so that they touch it wherever it was built.
 EMBEDDED_M = 0.08
 BAND_EVERY_RINGS = 10
+# Of a rack's tiers, those that carry a closed tray instead of loose cables.
+TRAY_SHARE = 0.12
 
 
 def cable_racks(site: Site) -> list[np.ndarray]:
@@ -33,6 +35,12 @@ def cable_racks(site: Site) -> list[np.ndarray]:
             parts = [boxes(back, (half_s, gap * radius * 0.56, (proud + EMBEDDED_M) / 2), ATTACHMENT, tone, turn)]
             root = site.drawn(s, angle, 0) - np.array([0, side * (arm - EMBEDDED_M) / 2, 0])
             parts.append(boxes(root, (half_s * 0.8, (arm + EMBEDDED_M) / 2, 0.012), ATTACHMENT, tone))
+            if rng.random() < TRAY_SHARE:
+                half_height = rng.uniform(0.02, 0.04)
+                tray = site.drawn(0, angle, 0) + np.array([0, -side * (arm / 2 + 0.02), 0.012 + half_height])
+                halves = (site.spec.length_m + 100, arm / 2 - 0.02, half_height)
+                groups.append(np.concatenate([*parts, boxes(tray, halves, PointClass.CABLE, rng.uniform(0.3, 0.8))]))
+                continue
             out = 0.05
             for _ in range(rng.choice([0, 1, 1, 2, 2, 3])):
                 thick, sag, shade = rng.uniform(0.008, 0.03), rng.uniform(0, 0.035), rng.uniform(0.05, 0.3)

@@ -210,9 +210,9 @@ def _build_segments(spec: TunnelSpec, ring_count: int) -> np.ndarray:
 
     # Each end of a segment strays by `end`; the median difference of two such is about the same.
     end = spec.segment_step_mm / 1000 * 1.08
-    segments["lift"] = 0.5 * end * lift
-    segments["roll"] = 0.87 * end * roll / (angles.max() / 2)
-    segments["pitch"] = 0.3 * end * pitch / design.width_m
+    segments["lift"] = 0.35 * end * lift
+    segments["roll"] = 0.94 * end * roll / (angles.max() / 2)
+    segments["pitch"] = 0.2 * end * pitch / design.width_m
     defect = (chance < spec.defect_share) * np.interp(size, (0, 1), DEFECT_M) * np.where(inwards < 0.7, -1, 1)
     segments["lift"][np.arange(ring_count), (which * count).astype(int)] += defect
     return segments

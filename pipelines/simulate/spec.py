@@ -209,7 +209,7 @@ def _draw(seed: int) -> TunnelSpec:
         face_tilt_mm=between(0.5, 1) * deal("tilt", 2, 8, 24),
         ovality_permille=between(0.5, 1) * deal("ovality", 2, 6, 14),
         ring_shift_mm=unevenness * between(0.7, 2.5),
-        segment_step_mm=unevenness * between(0.7, 1) * deal("steps", 2.5, 4.5, 7),
+        segment_step_mm=unevenness * between(0.7, 1) * deal("steps", 3, 6, 8.5),
         defect_share=deal("defects", 0.0, 0.08, 0.15),
         misfit_mm=between(0.2, 1.5),
         waviness_mm=between(0.05, 0.3),
