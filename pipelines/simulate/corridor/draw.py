@@ -106,9 +106,7 @@ def random_run(seed: int, **overrides: Any) -> RunSpec:
                 fighting = replace(nearby, activity=Activity.EXTINGUISHING, start_s=start_s + 2)
                 hazards += [replace(nearby, end_s=fighting.start_s), fighting]
         hazards.append(hazard)
-    return replace(
-        spec, hazards=tuple(overrides.get("hazards", hazards)), props=tuple(overrides.get("props", props))
-    )
+    return replace(spec, hazards=tuple(overrides.get("hazards", hazards)), props=tuple(overrides.get("props", props)))
 
 
 def _random_corridor(rng: Rng, seed: int, seconds: float, speed_m_per_s: float, camera: Camera) -> RunSpec:

@@ -72,7 +72,9 @@ def pose_item(item: Item, structure: Structure, direction: int, time_s: float) -
         _patch(parts, rng, SHADOW, (0, 0, 0), (0.55, 0.2, 0.55), Paint((0, 0, 0)))
     elif kind == PictureClass.ROAD_PIT:
         # A pit gives off no light, so its `glow` holds its depth.
-        soil = Paint(shade(rng, "brown grey black concrete"), glow=rng.uniform(0.05, 0.25), grime=rng.uniform(0.03, 0.16))
+        soil = Paint(
+            shade(rng, "brown grey black concrete"), glow=rng.uniform(0.05, 0.25), grime=rng.uniform(0.03, 0.16)
+        )
         _patch(parts, rng, PIT, (0, 0, 0), (rng.uniform(0.25, 0.55), 0.12, rng.uniform(0.3, 0.7)), soil)
     elif kind == PictureClass.SEEPAGE:
         yaw = 0.0

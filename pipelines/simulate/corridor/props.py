@@ -10,7 +10,9 @@ def box(parts: Parts, rng: Rng) -> None:
     """One cardboard box, or a stack."""
     base, size = 0.0, rng.uniform(0.15, 0.32)
     for _ in range(pick(rng, 1, 1, 1, 2, 2, 3)):
-        card = paint(rng, "card card card card card card white", "black brown red blue", pick(rng, 0, *motifs.LABELS), 0)
+        card = paint(
+            rng, "card card card card card card white", "black brown red blue", pick(rng, 0, *motifs.LABELS), 0
+        )
         x, y, z = (size * rng.uniform(0.65, 1.15) for _ in range(3))
         axes, tape = turned(rng.uniform(-0.8, 0.8)), paint(rng, "card brown white", gloss=0.6)
         parts.box((0, base + y, 0), (x, y, z), card._replace(grime=0.07), axes)
@@ -53,7 +55,10 @@ def shovel(parts: Parts, rng: Rng) -> None:
     def at(along: float, out: float = 0.0) -> tuple[float, float, float]:
         return way[0] * (along - 0.4) + way[1] * out, 0.03 + way[1] * along - way[0] * out, way[2] * along
 
-    blade, shaft = paint(rng, "grey grey black brown red blue green", gloss=0.6), paint(rng, "card card brown yellow red")
+    blade, shaft = (
+        paint(rng, "grey grey black brown red blue green", gloss=0.6),
+        paint(rng, "card card brown yellow red"),
+    )
     parts.rod(at(0.34), at(0.12), wide, blade, shape=BOX, depth=0.1)
     parts.rod(at(0.12), at(0), wide, blade, pick(rng, 0.2, 0.4, 1.0), BOX, 0.1)
     parts.rod(at(0.25), at(0.48), 0.028, blade)
@@ -99,7 +104,9 @@ def construction_fence(parts: Parts, rng: Rng) -> None:
         for share in pick(rng, (0.45, 0.88), (0.28, 0.58, 0.88)):
             parts.box((0, height * share, -0.03), (half + 0.08, rng.uniform(0.08, 0.11), 0.012), stripes)
     elif style == 2:
-        parts.box((0, height * 0.47, 0), (half, height * 0.35, 0.03), paint(rng, main, second, pick(rng, *motifs.LABELS)))
+        parts.box(
+            (0, height * 0.47, 0), (half, height * 0.35, 0.03), paint(rng, main, second, pick(rng, *motifs.LABELS))
+        )
         parts.box((0, height * 0.9, 0), (half, height * 0.09, 0.03), stripes)
     else:
         slat = stripes._replace(motif=motifs.BANDS)
@@ -115,7 +122,9 @@ def debris(parts: Parts, rng: Rng) -> None:
         x, z, a, b, c, d, e = rng.uniform(-1, 1, 7).tolist()
         half, y = (0.09 + 0.05 * a, 0.05 + 0.025 * b, 0.08 + 0.04 * c), 0.03 + 0.5 * spread * max(1 - x * x - z * z, 0)
         chunk = paint(rng, stone, gloss=0.02, grime=0.35)
-        parts.add(pick(rng, BOX, BOX, BALL), (x * spread, y, z * spread), half, chunk, turned(3 * d, e, a), 0.7 + 0.3 * b)
+        parts.add(
+            pick(rng, BOX, BOX, BALL), (x * spread, y, z * spread), half, chunk, turned(3 * d, e, a), 0.7 + 0.3 * b
+        )
     parts.ball((0, 0, 0), (spread, 0.45 * spread, spread), paint(rng, stone, gloss=0, grime=0.5))
     for _ in range(int(rng.integers(0, 4))):
         x, z = rng.uniform(-1.2, 1.2, 2) * spread

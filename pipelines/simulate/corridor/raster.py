@@ -159,7 +159,11 @@ def _draw(
         for corner in range(first, meshes.corner_starts[shape + 1]):
             y = meshes.corners[corner, 1]
             girth = 1 + (part["taper"] - 1) * (y + 1) / 2
-            x, y, z = meshes.corners[corner, 0] * half[0] * girth, y * half[1], meshes.corners[corner, 2] * half[2] * girth
+            x, y, z = (
+                meshes.corners[corner, 0] * half[0] * girth,
+                y * half[1],
+                meshes.corners[corner, 2] * half[2] * girth,
+            )
             right, up, ahead = to_camera(
                 view,
                 centre[0] + x * axes[0, 0] + y * axes[1, 0] + z * axes[2, 0],

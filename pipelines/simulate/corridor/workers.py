@@ -46,7 +46,11 @@ def _pose(rng: Rng, activity: Activity, time_s: float) -> Pose:
 
 def _reach(start: Vector, length_m: float, swing: float, spread: float) -> Vector:
     along = length_m * math.cos(spread)
-    return start[0] + length_m * math.sin(spread), start[1] - along * math.cos(swing), start[2] - along * math.sin(swing)
+    return (
+        start[0] + length_m * math.sin(spread),
+        start[1] - along * math.cos(swing),
+        start[2] - along * math.sin(swing),
+    )
 
 
 def _limb(parts: Parts, root: Vector, limb: Limb, side: int, bone_m: float, radius: float, *paints: Paint) -> Vector:
