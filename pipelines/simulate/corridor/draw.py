@@ -17,7 +17,7 @@ from pipelines.simulate.corridor.truth import RenderedFrame
 HELD_OUT_SEEDS = 1_000_000
 """Seeds from here on are for evaluation, and never trained on."""
 HAZARDS = (PictureClass.FLAME, PictureClass.ROAD_PIT, PictureClass.SEEPAGE, PictureClass.DEBRIS)
-_OBJECTS = tuple(kind for kind in PictureClass if kind != PictureClass.BACKGROUND)
+_OBJECTS: tuple[PictureClass, ...] = tuple(kind for kind in PictureClass if kind != PictureClass.BACKGROUND)
 _HARMLESS = tuple(kind for kind in _OBJECTS if kind not in HAZARDS)
 # Small and flat things are drawn nearer than 6 m, where they still cover enough pixels to be told apart.
 _FARTHEST_M = {
@@ -93,7 +93,11 @@ def random_run(seed: int, **overrides: Any) -> RunSpec:
     for chainage_m in along(2.5, 10.0, 2.2):
         kind = pick(rng, *_HARMLESS, PictureClass.WORKER, *[PictureClass.BACKGROUND] * 4)
         item = _random_item(rng, kind, chainage_m, aside())
-        props.append(replace(item, activity=Activity.STANDING) if item.activity == Activity.EXTINGUISHING else item)
+        if item.activity == Activity.EXTINGUISHING:
+            item = replace(item, activity=Activity.STANDING)
+        elif kind == PictureClass.CONSTRUCTION_FENCE:  # turned, to leave the robot room
+            item = replace(item, turn_deg=math.copysign(50, item.across * spec.direction))
+        props.append(item)
     hazards: list[Item] = []
     for chainage_m in along(7.0, 3.0, 12.0):
         hazard = _random_item(rng, pick(rng, PictureClass.FLAME, *HAZARDS), chainage_m, 0.8 * aside())
@@ -128,8 +132,10 @@ def _spot(rng: Rng, kind: PictureClass, camera: Camera) -> tuple[float, float]:
     spread = math.tan(math.radians(camera.field_deg) / 2)
     floor_from_m = camera.height_m / math.tan(math.atan(0.75 * spread) - math.radians(camera.pitch_deg))
     nearest_m = max(floor_from_m + 0.2, 1.2)
-    if kind in MOUNTED:
-        nearest_m = 2.0 if kind == PictureClass.CAMERA else 1.3
+    if kind in (PictureClass.WORKER, PictureClass.FLAME, PictureClass.CONSTRUCTION_FENCE):
+        nearest_m += 0.3
+    elif kind in MOUNTED:
+        nearest_m = 2.0 if kind == PictureClass.CAMERA else 1.4
     ahead_m = rng.uniform(nearest_m, max(_FARTHEST_M.get(kind, 6.0), nearest_m + 0.6))
     across = pick(rng, -1, 1) * rng.uniform(0.6 if kind in MOUNTED or kind == PictureClass.BACKGROUND else 0.0, 1.0)
     return across * min(0.6 * spread * ahead_m, 1.0), ahead_m

@@ -38,9 +38,9 @@ def draw_flame(rng: Rng, foot: Vector, time_s: float, age_s: float) -> Flame:
     half_width_m = min(height_m * rng.uniform(0.22, 0.7), 0.65)
     phase = rng.uniform(0, 256) + time_s * 55
     flicker = 1 + 0.12 * math.sin(phase * 0.41) + 0.1 * math.sin(phase * 0.97)
-    lean, turbulence, heat = rng.normal(0, 0.25), rng.uniform(0.7, 1.5), math.exp(rng.uniform(-0.3, 1.6))
-    smoke, power = max(rng.uniform(-0.4, 0.7), 0.0), rng.uniform(0.4, 2.2) * height_m * flicker**2
-    pallor, height_m = max(rng.uniform(-0.7, 0.3), 0.0), height_m * (0.6 + 0.4 * flicker)
+    lean, turbulence, heat = rng.normal(0, 0.25), rng.uniform(0.9, 1.9), math.exp(rng.uniform(-0.35, 1.4))
+    smoke, power = max(rng.uniform(-0.4, 0.7), 0.0), rng.uniform(0.3, 1.6) * height_m * flicker**2
+    pallor, height_m = max(rng.uniform(-0.8, 0.25), 0.0), height_m * (0.6 + 0.4 * flicker)
     return Flame(foot, half_width_m, height_m, phase, lean, turbulence, heat, pallor, smoke, power)
 
 
@@ -71,7 +71,7 @@ def _burn(view: View, flame: Flame, owner: int, field: np.ndarray, layers: Layer
             cover = min(max(fuel * 7, 0.0), 1.0)
             plume = max(1 - out * out / 6.25, 0.0) ** 2 * max(rise * (2.2 - rise), 0.0) * (0.7 + 0.3 * sway)
             clear = (1 - 0.92 * cover) * (1 - min(max(flame.smoke * plume, 0.0), 0.8))
-            hot = max(fuel * (1 + 0.25 * noise_at(field, side * 24, rise * 26 - 1.7 * flame.phase)), 0.0)
+            hot = max(fuel * (1 + 0.36 * noise_at(field, side * 24, rise * 26 - 1.7 * flame.phase)), 0.0)
             blue = 0.006 + 0.03 * hot + 0.25 * hot**3 + flame.pallor * (0.4 + 2.2 * hot)
             colour = (0.75 + 2.2 * hot, 0.07 + 0.45 * hot + 0.6 * hot * hot, blue)
             for k in range(3):

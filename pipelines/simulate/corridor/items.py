@@ -32,9 +32,9 @@ STANDING: dict[PictureClass, tuple[Build, float]] = {
 MOUNTED: dict[PictureClass, tuple[Build, float, float]] = {
     PictureClass.PRESSURE_GAUGE: (equipment.pressure_gauge, 0.7, 1.5),
     PictureClass.GAS_DETECTOR: (equipment.gas_detector, 0.7, 1.6),
-    PictureClass.CAMERA: (equipment.camera, 1.4, 1.95),
+    PictureClass.CAMERA: (equipment.camera, 1.35, 1.8),
     PictureClass.DISTRIBUTION_BOX: (equipment.distribution_box, 0.9, 1.5),
-    PictureClass.SAFETY_INDICATOR: (equipment.safety_indicator, 0.5, 1.9),
+    PictureClass.SAFETY_INDICATOR: (equipment.safety_indicator, 0.5, 1.75),
 }
 
 
@@ -100,8 +100,8 @@ def _patch(parts: Parts, rng: Rng, shape: int, centre: Vector, half: Vector, loo
 
 def _seepage(parts: Parts, rng: Rng, wall_u: float) -> None:
     """A puddle, and often the wet streak on the wall that feeds it."""
-    dark, warmth = rng.uniform(0.14, 0.42), rng.uniform(-0.12, 0.3)
-    water = Paint((dark * (1 + warmth), dark, dark * (1 - warmth)), gloss=rng.uniform(0.3, 1.0), grime=0.22)
+    dark, warmth = rng.uniform(0.12, 0.34), rng.uniform(-0.12, 0.3)
+    water = Paint((dark * (1 + warmth), dark, dark * (1 - warmth)), gloss=rng.uniform(0.3, 1.0), grime=0.16)
     if rng.random() < 0.55:
         tall_m = rng.uniform(0.6, 1.2)
         _patch(parts, rng, WET, (wall_u, 0.8 * tall_m, 0), (0.7, tall_m, rng.uniform(0.3, 0.7)), water)

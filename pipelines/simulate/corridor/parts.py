@@ -1,12 +1,13 @@
 """The few solids that everything in a corridor is built from.
 
-The corridor's frame is (u, v, s) in metres: right of the centre line looking towards rising chainage, up from the floor,
-and chainage. An object's own frame is the same with its foot at the origin and its front towards negative s.
+The corridor's frame is (u, v, s) in metres: right of the centre line looking towards rising chainage, up from the
+floor, and chainage. An object's own frame is the same with its foot at the origin and its front towards negative s.
 """
 
 import colorsys
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from pipelines.simulate.solids import Vector
 T = TypeVar("T")
 Rng = np.random.Generator
 
-# Each shape fills the cube from -1 to 1, about its second axis. A sheet faces along that axis; a vault is seen from within.
+# Shapes fill the cube from -1 to 1 about its second axis. A sheet faces along that axis, and a vault bows along it.
 BOX, CYLINDER, TUBE, BALL, SHEET, VAULT = range(6)
 # Patches have no surface: they colour the walls and floor that pass through them.
 SHADOW, STAIN, WET, PIT = range(6, 10)
@@ -80,7 +81,7 @@ class Parts:
         self.add(shape, towards(start, end, 0.5), (radius, length / 2, radius * depth), paint, axes, taper)
 
     def chain(self, points: Sequence[Vector], radius: float, paint: Paint) -> None:
-        for start, end in zip(points, points[1:], strict=False):  # noqa: RUF007
+        for start, end in pairwise(points):
             self.rod(start, end, radius, paint, shape=TUBE)
 
     def records(self) -> np.ndarray:

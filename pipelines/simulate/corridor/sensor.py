@@ -59,8 +59,8 @@ def expose(layers: Layers, sensor: Sensor, rng: Rng) -> np.ndarray:
     excess = np.maximum(small - 0.8, 0)
     halo = 0.5 * cv2.GaussianBlur(excess, (0, 0), 1.5) + 0.4 * cv2.blur(cv2.blur(excess, (15, 15)), (15, 15))
     light = cv2.scaleAdd(cv2.resize(halo, (width, height)), sensor.glare, light)
-    starts = rng.integers(0, _GRAINS, height)
-    picture = np.empty((height, width, 3), np.uint8)
+    starts = rng.integers(0, _GRAINS, size=(height,))
+    picture: np.ndarray = np.empty((height, width, 3), np.uint8)
     _develop(light, _tone_curve(), sensor.vignette, sensor.saturation, picture)
     picture = cv2.GaussianBlur(picture, (0, 0), sensor.blur_px * max(scale, 0.8))
     if (smear := round(sensor.smear_px * scale / 2)) > 0:

@@ -139,7 +139,7 @@ def _patched(
         return _times(_mix(colour, tint, 0.6), light * max(1 + 0.55 * grain, 0.1)), 0.0, True
     wet = (colour[0] * tint[0], colour[1] * tint[1], colour[2] * tint[2])
     sheen = noise_at(field, at[0] * 45 + at[1] * 4, at[2] * 14)
-    return _mix(colour, _times(wet, 1 + 3 * max(sheen - 0.8, 0.0)), min(0.5 + inside * 6, 1.0)), patch["gloss"], True
+    return _mix(colour, _times(wet, 1 + 1.2 * max(sheen - 1.0, 0.0)), min(0.5 + inside * 6, 1.0)), patch["gloss"], True
 
 
 @compiled
@@ -215,7 +215,7 @@ def _shade(
             beam = 1 / ((1 + lights.beam * (p * p + q * q)) ** 2 * (depth * depth + 2.5))
             head, head_glint = beam * (0.25 + 0.75 * facing), beam * facing**24
             sparkle, fade = gloss * max(1 + 0.5 * grain, 0.0), max(1 - (depth / FADED_M) ** 2, 0.0)
-            even = (0.62 + 0.42 * facing + 0.2 * normal[1]) * fade
+            even = (0.5 + 0.4 * facing + 0.13 * normal[1]) * fade
             for k in range(3):
                 light = lights.ambient * even + lamp * lights.lamp_colour[k] + head * lights.headlight[k]
                 shine = sparkle * (lamp_glint * lights.lamp_colour[k] + 0.6 * head_glint * lights.headlight[k])

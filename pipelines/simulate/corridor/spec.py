@@ -77,7 +77,7 @@ class RunSpec:
     direction: int = 1
     """1 towards rising chainage, -1 towards falling."""
     start_chainage_m: float = 0.0
-    camera: Camera = Camera()  # noqa: RUF009
+    camera: Camera = Camera()
     hazards: tuple[Item, ...] = ()
     props: tuple[Item, ...] = ()
 

@@ -85,7 +85,8 @@ def build_structure(spec: RunSpec) -> Structure:
     if spec.cabin == Cabin.SEGMENTED_TUNNEL:
         half, height = _round_shell(bay, rng, wall)
     else:
-        half, height = rng.uniform(1.45, 2.1), rng.uniform(2.5, 3.4)
+        half = rng.uniform(1.3, 1.9) + (0.0 if spec.cabin == Cabin.COMPREHENSIVE else 0.4)
+        height = rng.uniform(2.5, 3.4)
         _square_shell(bay, rng, wall, half, height)
     bay.add(SHEET, (0, 0, BAY_M / 2), (half + 0.3, 1, BAY_M / 2), floor._replace(gloss=rng.uniform(0, 0.25)))
     aisle = _fit_out(bay, rng, spec.cabin, half, height)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from models.classes import PictureClass
 from pipelines.simulate.corridor import motifs
-from pipelines.simulate.corridor.parts import BALL, Paint, Parts, Rng, paint, pick, towards
+from pipelines.simulate.corridor.parts import Paint, Parts, Rng, paint, pick, towards
 from pipelines.simulate.corridor.props import extinguisher, ladder
 from pipelines.simulate.corridor.spec import Activity
 from pipelines.simulate.solids import Vector
 
 WALK_M_PER_S = 0.9
 STRIDE_M = 1.25
+POWDER_PUFFS = 45
 Limb = tuple[float, float, float]
 """Radians: the upper and the lower bone's swing forwards from hanging down, and the spread sideways."""
 
@@ -108,5 +109,7 @@ def worker(parts: Parts, rng: Rng, activity: Activity, time_s: float) -> None:
         parts.chain([hands[0], (0, min(y, v) - 0.12, (z + s) / 2), hands[1], (u, v - 0.04, s - 0.16)], 0.015, boots)
         parts.label = PictureClass.BACKGROUND
         powder = Paint((0.8, 0.8, 0.82), gloss=0.0, grime=0.25)
-        parts.rod((u, v - 0.04, s - 0.16), (u, v - 0.3, s - 0.75), 0.015, powder, 5.0)
-        parts.add(BALL, (u, v - 0.32, s - 0.79), (0.09, 0.09, 0.12), powder)
+        for start, right, up in rng.random((POWDER_PUFFS, 3)).tolist():
+            flown = (start + 2.3 * time_s) % 1
+            at = (u + 0.3 * flown * (right - 0.5), v - 0.04 - flown * (0.3 + 0.3 * up), s - 0.18 - 0.8 * flown)
+            parts.ball(at, 0.008 + 0.014 * flown, powder)
