@@ -16,6 +16,7 @@ class _Commands(click.Group):
         return [module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        cmd_name = cmd_name.replace("-", "_")
         if cmd_name not in self.list_commands(ctx):
             return None
         return getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
