@@ -41,7 +41,8 @@ def title(text: str, detail: str = "", badges: Iterable[Badge] = ()) -> None:
 
 def heading(text: str, detail: str = "", badges: Iterable[Badge] = ()) -> None:
     marks = " ".join(badge.html() for badge in badges)
-    st.html(f'<h2 class="ts-heading">{escape(text)}</h2> {marks} <span class="ts-quiet">{escape(detail)}</span>')
+    parts = f'<h2 class="ts-heading">{escape(text)}</h2>{marks}<span class="ts-quiet">{escape(detail)}</span>'
+    st.html(f'<div class="ts-panel">{parts}</div>')
 
 
 def quiet(text: str) -> None:
@@ -57,8 +58,8 @@ def fault(text: str) -> None:
 
 
 def notes(lines: Iterable[str]) -> None:
-    if items := "".join(f"<li>{escape(line)}</li>" for line in lines):
-        st.html(f'<ul class="ts-notes">{items}</ul>')
+    if items := "".join(f'<div role="listitem">{escape(line)}</div>' for line in lines):
+        st.html(f'<div class="ts-notes" role="list">{items}</div>')
 
 
 def facts(rows: Mapping[str, str]) -> None:

@@ -8,6 +8,9 @@ import streamlit as st
 from pipelines.grading import worst_first
 from pipelines.inspection import GradedScan
 
+HOME_PAGE = "views/home.py"
+INSPECTION_PAGE = "views/inspection.py"
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -23,7 +26,7 @@ class Selection:
 
 
 def open_inspection(inspection: str) -> None:
-    st.query_params.from_dict({"id": inspection})
+    st.switch_page(INSPECTION_PAGE, query_params={"id": inspection})
 
 
 def choose_ring(ring: int, reading: int | None = None) -> None:

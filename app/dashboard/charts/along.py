@@ -105,8 +105,9 @@ def _over_rings(rings: pd.DataFrame, chosen: int, height_px: int, rows: tuple[fl
 def _size_axis(figure: go.Figure, sizes: pd.Series, limit: float, title: str, row: int) -> pd.Series:
     """Sets an axis from zero, and returns where to draw each size: unknown ones go in a strip below zero."""
     top = 1.15 * max(1.2 * limit, sizes.fillna(0).max())
-    strip = -1.6 * STRIP_SHARE * top
-    figure.layout[f"yaxis{row + 1}"].update(title_text=title, range=[2 * strip, top], fixedrange=True, nticks=5)
+    strip = -2 * STRIP_SHARE * top
+    figure.layout[f"yaxis{row + 1}"].update(title_text=title, range=[1.6 * strip, top], fixedrange=True, nticks=5)
+    base.add_unknown_strip(figure, strip, -0.6 * strip, row)
     return sizes.fillna(strip)
 
 

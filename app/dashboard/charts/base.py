@@ -26,7 +26,7 @@ def new_figure(height_px: int, rows: Sequence[float] = (1,), **layout: Any) -> g
         layout={
             "template": "none",
             "height": height_px,
-            "margin": {"l": 54, "r": 10, "t": 24, "b": 36},
+            "margin": {"l": 54, "r": 10, "t": 28, "b": 36},
             "font": {"family": '"Source Sans", sans-serif', "size": 12, "color": QUIET},
             "paper_bgcolor": "white",
             "plot_bgcolor": "white",
@@ -77,16 +77,25 @@ def add_targets(figure: go.Figure, x: Any, y: Any, ids: Any, text: Sequence[str]
     figure.add_trace(scatter(x, y, customdata=ids, text=list(text), hoverinfo="text", **style))
 
 
-def add_limit(figure: go.Figure, limit: float, near_share: float, label: str = "", row: int = 0) -> None:
+def add_limit(figure: go.Figure, limit: float, near_share: float, label: str, row: int = 0) -> None:
     """A dashed line, with the amber band on the side of zero."""
     across = {"xref": "paper", "x0": 0, "x1": 1, "yref": axis(row), "layer": "below"}
     figure.add_shape(type="rect", y0=near_share * limit, y1=limit, fillcolor="#fdf5e1", line_width=0, **across)
     line = {"color": STATUS[Status.EXCEEDS].colour, "width": 1, "dash": "dash"}
-    figure.add_shape(type="line", y0=limit, y1=limit, line=line, **across)
-    if label:
-        figure.add_annotation(
-            text=label, xref="paper", x=1, xanchor="right", yref=axis(row), y=limit, yanchor="bottom", showarrow=False
-        )
+    figure.add_shape(type="line", y0=limit, y1=limit, line=line, **across | {"layer": "above"})
+    _label_at_right(figure, label, limit, row)
+
+
+def add_unknown_strip(figure: go.Figure, middle: float, half_height: float, row: int = 0) -> None:
+    """A grey lane for crosses, so that their height is not read as a value."""
+    across = {"xref": "paper", "x0": 0, "x1": 1, "yref": axis(row), "layer": "below", "line_width": 0}
+    figure.add_shape(type="rect", y0=middle - half_height, y1=middle + half_height, fillcolor="#f2f4f7", **across)
+    _label_at_right(figure, "unknown", middle, row)
+
+
+def _label_at_right(figure: go.Figure, text: str, y: float, row: int) -> None:
+    figure.layout.margin.r = 66
+    figure.add_annotation(text=text, xref="paper", x=1, xanchor="left", yref=axis(row), y=y, showarrow=False)
 
 
 def mark_span(figure: go.Figure, start: float, end: float) -> None:

@@ -13,7 +13,7 @@ from app.dashboard.look import CHOSEN
 from models.classes import WALL_CLASSES
 
 # What a laptop without a graphics card still turns smoothly.
-MOST_POINTS = 30_000
+MOST_POINTS = 16_000
 RING_GREYS = ("#8793a1", "#c3ccd6")
 # From Paul Tol's colour-blind safe schemes, less the reds and ambers that mean a status here.
 SEGMENT_COLOURS = ("#332288", "#88ccee", "#117733", "#bbbbbb", "#aa4499", "#44aa99", "#555555", "#0077bb")
@@ -39,12 +39,12 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
     wall = points["label"].isin(WALL_CLASSES).to_numpy()
     groups = [
         *_wall_groups(points, wall, colour_by, chosen_ring),
-        ("Fittings", ~wall, {"color": "#3a3f45", "size": 1.3}),
+        ("Fittings", ~wall, {"color": "#3a3f45", "size": 1.6}),
     ]
     for name, members, marker in groups:
         if members.any():
             x, y, z = local[members].T
-            style = {"mode": "markers", "marker": {"size": 1.8} | marker, "hoverinfo": "skip"}
+            style = {"mode": "markers", "marker": {"size": 2.2} | marker, "hoverinfo": "skip"}
             figure.add_trace(go.Scatter3d(x=x, y=y, z=z, name=name, showlegend="colorbar" not in marker, **style))
     return figure
 
@@ -76,5 +76,5 @@ def _camera(local: np.ndarray, along_m: np.ndarray, up: str) -> dict[str, dict[s
     upward = np.array([0.0, 1.0, 0.0] if up == "y" else [0.0, 0.0, 1.0])
     forward = (along_m - along_m.mean()) @ local
     forward = forward / (np.linalg.norm(forward) or 1)
-    eye = -1.45 * forward + 1.1 * np.cross(forward, upward) + 0.45 * upward
+    eye = -1.55 * forward + 1.25 * np.cross(forward, upward) + 0.45 * upward
     return {name: dict(zip("xyz", map(float, vector), strict=True)) for name, vector in (("eye", eye), ("up", upward))}

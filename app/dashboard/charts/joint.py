@@ -33,12 +33,13 @@ def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits, he
         height_px,
         hovermode="x" if chosen["kind"] == "inter" else "closest",
         xaxis=base.angle_axis("<br>") | {"range": [-185, 185]},
-        yaxis={"title_text": "Step, mm (+ outwards)", "range": [-reach_mm * (1 + 3 * STRIP_SHARE), reach_mm]},
+        yaxis={"title_text": "Step, mm (+ outwards)", "range": [-reach_mm * (1 + 2 * STRIP_SHARE), reach_mm]},
         yaxis_zeroline=True,
         yaxis_zerolinecolor=FAINT,
     )
-    base.add_limit(figure, limit_mm, limits.near_limit_share, f"limit ±{limit_mm:g} mm")
-    base.add_limit(figure, -limit_mm, limits.near_limit_share)
+    base.add_limit(figure, limit_mm, limits.near_limit_share, f"limit +{limit_mm:g}")
+    base.add_limit(figure, -limit_mm, limits.near_limit_share, f"limit -{limit_mm:g}")
+    base.add_unknown_strip(figure, strip_mm, STRIP_SHARE * reach_mm)
     bars = {"array": COVERAGE_SIGMAS * own["sigma_mm"].to_numpy(), "color": QUIET, "thickness": 1, "width": 0}
     figure.add_trace(scatter(own["angle_deg"], own["step_mm"], marker={"size": 1}, error_y=bars))
     y = own["step_mm"].fillna(strip_mm)

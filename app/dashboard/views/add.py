@@ -18,7 +18,7 @@ from pipelines.store import jobs
 from pipelines.video.result import VIDEO_SUFFIXES
 
 
-def show(then: st.Page) -> None:
+def show() -> None:
     markup.title("Add inspection", "Scans are measured. Videos play beside them, and are not analysed for hazards.")
     designs = {design.name: design for design in shipped_designs()}
     with st.form("add", border=False, enter_to_submit=False):
@@ -45,7 +45,6 @@ def show(then: st.Page) -> None:
     options = Options(scan=settings, anchor=to_anchor(*anchor))
     request = Request(files=_paths(paths), name=name, line=line, options=options)
     await_job(jobs.submit_analysis(data.workspace(), request, {upload.name: upload for upload in uploads}))
-    st.switch_page(then)
 
 
 def _paths(text: str) -> tuple[Path, ...]:
@@ -55,3 +54,7 @@ def _paths(text: str) -> tuple[Path, ...]:
     for path in paths:
         input_kind(path)  # a typing slip is best shown while the form is still filled in
     return paths
+
+
+if __name__ == "__main__":
+    show()

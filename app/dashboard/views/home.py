@@ -5,7 +5,6 @@ import streamlit as st
 from app.dashboard import data, markup
 from app.dashboard.markup import Badge
 from app.dashboard.selection import open_inspection
-from app.dashboard.views import inspection as inspection_page
 from app.dashboard.views.jobs import show_jobs
 from pipelines.errors import TunnelscopeError
 from pipelines.grading import KINDS, Status
@@ -19,9 +18,6 @@ PAGE_SIZE = 12
 
 
 def show() -> None:
-    if "id" in st.query_params:
-        inspection_page.show(st.query_params["id"])
-        return
     markup.title("Inspections")
     busy = show_jobs()
     records = inspections.newest_first(data.workspace())
@@ -35,7 +31,8 @@ def show() -> None:
         with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"inspection_{record.id}"):
             with st.container(gap=None):
                 _describe(record)
-            st.button("Open", key=f"open_{record.id}", on_click=open_inspection, args=(record.id,), type="primary")
+            if st.button("Open", key=f"open_{record.id}", type="primary"):
+                open_inspection(record.id)
 
 
 def _describe(record: Record) -> None:
@@ -64,3 +61,7 @@ def _badges(inspection: Inspection) -> list[Badge]:
     if inspection.videos:
         badges.append(Badge(f"Video: {NOT_ANALYSED.lower()}", Status.NOT_MEASURED))
     return badges
+
+
+if __name__ == "__main__":
+    show()

@@ -9,7 +9,7 @@ from app.dashboard.selection import open_inspection
 from app.dashboard.views import panels, rings, sections
 from app.dashboard.views.anchor import anchor_fields, to_anchor
 from app.dashboard.views.jobs import await_job
-from pipelines.errors import InputError, TunnelscopeError
+from pipelines.errors import InputError
 from pipelines.grading import KINDS, Status
 from pipelines.inspection import GradedScan, Inspection, ResultsUnavailableError
 from pipelines.reports.export import zipped_outputs
@@ -20,8 +20,8 @@ from pipelines.store.inspections import Record
 VIDEO_ALONE_PX = 520
 
 
-def show(inspection_id: str) -> None:
-    record = inspections.find(data.workspace(), inspection_id)
+def show() -> None:
+    record = inspections.find(data.workspace(), st.query_params.get("id", ""))
     try:
         inspection = data.inspection(record)
     except ResultsUnavailableError as fault:
@@ -55,7 +55,6 @@ def _header(inspection: Inspection) -> None:
         st.download_button(
             "Download tables", lambda: zipped_outputs(inspection), name, "application/zip", on_click="ignore"
         )
-        st.button("All inspections", on_click=st.query_params.clear)
 
 
 def _anchor_editor(record: Record) -> None:
@@ -68,18 +67,11 @@ def _anchor_editor(record: Record) -> None:
                 markup.fault(str(fault))
             else:
                 open_inspection(record.id)  # the chosen ring's number has changed
-                st.rerun()
 
 
 def _analyse_again(record: Record) -> None:
     if st.button("Analyse again", type="primary"):
-        try:
-            await_job(jobs.submit_analysis(data.workspace(), record.request()))
-        except TunnelscopeError as fault:
-            markup.fault(str(fault))
-        else:
-            st.query_params.clear()
-            st.rerun()
+        await_job(jobs.submit_analysis(data.workspace(), record.request()))
 
 
 def _headlines(scan: GradedScan) -> list[Headline]:
@@ -109,3 +101,7 @@ def _largest(scan: GradedScan, kind: str) -> Headline:
     if reading is None:
         return Headline(label, "Not measured", "", Status.NOT_MEASURED)
     return Headline(label, f"{reading['step_mm']:+.1f} mm", f"ring {reading['ring']}", reading["status"])
+
+
+if __name__ == "__main__":
+    show()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from app.dashboard import data, markup
-from app.dashboard.selection import open_inspection
+from app.dashboard.selection import HOME_PAGE, open_inspection
 from pipelines.errors import TunnelscopeError
 from pipelines.store import jobs
 from pipelines.store.jobs import Job, State
@@ -14,8 +14,9 @@ NO_WORKER = "The worker is not running, so nothing is being analysed. If this la
 
 
 def await_job(job: int) -> None:
-    """Open this job's inspection when it is done, if the list is still being looked at."""
+    """Go to the list, which opens this job's inspection when it is done."""
     st.session_state[AWAITED] = job
+    st.switch_page(HOME_PAGE)
 
 
 def show_jobs() -> bool:
@@ -26,7 +27,6 @@ def show_jobs() -> bool:
         job = jobs.find(workspace, st.session_state.pop(AWAITED))
         if job.inspection:
             open_inspection(job.inspection)
-            st.rerun()
     _live(active)
     return bool(active)
 

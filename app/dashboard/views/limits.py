@@ -44,3 +44,7 @@ def show() -> None:
 
 def _positive(column: st.delta_generator.DeltaGenerator, label: str, value: float, most: float | None = None) -> float:
     return column.number_input(label, min(0.1, value), most, float(value), step=1.0, format="%g", key=label)
+
+
+if __name__ == "__main__":
+    show()

@@ -17,7 +17,7 @@ from pipelines.inspection import NOT_ANALYSED, GradedScan, Inspection
 LARGE_PX = 520
 # How far each view reaches either side of the chosen place: a few rings.
 WALL_REACH_M = 4.5
-CLOUD_REACH_M = 3.0
+CLOUD_REACH_M = 2.4
 
 
 def video(inspection: Inspection, height_px: int) -> None:

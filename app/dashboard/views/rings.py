@@ -17,8 +17,8 @@ from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import COVERAGE_SIGMAS, Status
 from pipelines.inspection import GradedScan, Inspection
 
-OVERVIEW_PX = 225
-JOINT_PX = 270
+OVERVIEW_PX = 235
+JOINT_PX = 255
 SHAPE_PX = 300
 NEARBY_RINGS = 30
 
@@ -30,9 +30,9 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         shown = _overview(scan, chosen)
     with right:
         if inspection.videos:
-            panels.video(inspection, OVERVIEW_PX)
+            panels.video(inspection, OVERVIEW_PX - 10)
         else:
-            _events(scan, OVERVIEW_PX)
+            _events(scan, chosen, OVERVIEW_PX - 10)
     _chooser(scan, chosen)
     if chosen.reading is None:
         markup.notice(f"Ring {chosen.number} has no readings: none of its joints was found.")
@@ -52,7 +52,7 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         _shape(scan, shown, chosen)
     for column in beside:
         with column:
-            _events(scan, SHAPE_PX)
+            _events(scan, chosen, SHAPE_PX)
     left, right = st.columns(2, gap="medium")
     with left:
         panels.coverage(scan)
@@ -71,7 +71,7 @@ def _overview(scan: GradedScan, chosen: Selection) -> pd.DataFrame:
     return rings
 
 
-def _events(scan: GradedScan, height_px: int) -> None:
+def _events(scan: GradedScan, chosen: Selection, height_px: int) -> None:
     events = scan.events
     markup.heading("Over tolerance", "worst first; click one to go there" if len(events) else "")
     if events.empty:
@@ -82,6 +82,9 @@ def _events(scan: GradedScan, height_px: int) -> None:
         for row, _ in st.session_state["events"].selection.cells:
             selection.choose_ring(events["ring"].iloc[row], events["reading"].iloc[row])
 
+    # The marked row follows the choice, wherever that was made.
+    rows = events.index[events["reading"] == (None if chosen.reading is None else chosen.reading["reading"])]
+    st.session_state["events"] = {"selection": {"cells": [(int(row), "Step, mm") for row in rows]}}
     table = {
         "Ring": events["ring"],
         "Chainage": events["chainage_m"].map(format_chainage),
