@@ -13,13 +13,14 @@ class _Commands(click.Group):
     """Each module of `app.commands` is a command, loaded when it is asked for. Faults leave as one plain message."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_")]
+        names = (module.name for module in pkgutil.iter_modules(commands.__path__))
+        return [name.replace("_", "-") for name in names if not name.startswith("_")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        cmd_name = cmd_name.replace("-", "_")
         if cmd_name not in self.list_commands(ctx):
             return None
-        return getattr(import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+        name = cmd_name.replace("-", "_")
+        return getattr(import_module(f"{commands.__name__}.{name}"), name)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
