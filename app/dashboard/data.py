@@ -15,11 +15,14 @@ def workspace() -> Workspace:
 
 def inspection(record: Record) -> Inspection:
     """Shared between viewers: read it, never change it."""
-    return _inspection(record, limits_for(workspace(), record))
+    store = workspace()
+    # Part of the key, so that results deleted since are reported as lost.
+    present = all(result.stage.folder(store).is_dir() for result in record.results)
+    return _inspection(record, limits_for(store, record), present)
 
 
 @st.cache_resource(max_entries=32, show_spinner=False, hash_funcs={Record: repr, Limits: repr})
-def _inspection(record: Record, limits: Limits) -> Inspection:
+def _inspection(record: Record, limits: Limits, present: bool) -> Inspection:
     return read_inspection(workspace(), record, limits)
 
 

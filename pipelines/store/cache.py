@@ -10,7 +10,7 @@ from pipelines.store.digests import digest_of_file, digest_of_values
 from pipelines.store.workspace import Workspace
 
 MANIFEST = "stage.json"
-# Larger files are checked by size alone, so that reopening stays quick. The tables of measurements are smaller.
+# Larger files, and the many tiles in subfolders, are checked by size alone so that reopening stays quick.
 DIGESTED_UP_TO_BYTES = 16 << 20
 
 
@@ -36,8 +36,8 @@ def is_cached(workspace: Workspace, stage: Stage) -> bool:
     folder = stage.folder(workspace)
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        return all(_describe(folder / name) == written for name, written in manifest["files"].items())
-    except (OSError, ValueError, KeyError):
+        return all(_is_intact(folder / name, **written) for name, written in manifest["files"].items())
+    except (OSError, ValueError, KeyError, TypeError):
         return False
 
 
@@ -50,7 +50,7 @@ def build(workspace: Workspace, stage: Stage, make: Callable[[Path], object]) ->
         files = sorted(path for path in draft.rglob("*") if path.is_file())
         for path in files:
             flush(path)
-        listing = {path.relative_to(draft).as_posix(): _describe(path) for path in files}
+        listing = {path.relative_to(draft).as_posix(): _describe(path, draft) for path in files}
         write_text(draft / MANIFEST, json.dumps({"stage": stage.name, "version": stage.version, "files": listing}))
         # The database's lock decides between two runs that made the same result: the first one's stays.
         with workspace.writing():
@@ -63,6 +63,11 @@ def build(workspace: Workspace, stage: Stage, make: Callable[[Path], object]) ->
             draft.rename(folder)
 
 
-def _describe(path: Path) -> dict[str, int | str | None]:
+def _describe(path: Path, folder: Path) -> dict[str, int | str | None]:
     size_bytes = path.stat().st_size
-    return {"size_bytes": size_bytes, "digest": digest_of_file(path) if size_bytes <= DIGESTED_UP_TO_BYTES else None}
+    digested = path.parent == folder and size_bytes <= DIGESTED_UP_TO_BYTES
+    return {"size_bytes": size_bytes, "digest": digest_of_file(path) if digested else None}
+
+
+def _is_intact(path: Path, size_bytes: int, digest: str | None) -> bool:
+    return path.stat().st_size == size_bytes and (digest is None or digest_of_file(path) == digest)
