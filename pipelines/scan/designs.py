@@ -62,7 +62,9 @@ def find_design(name_or_file: str) -> RingDesign:
         return by_name[name_or_file]
     path = Path(name_or_file)
     if not path.is_file():
-        raise InputError(f"{name_or_file} is neither a file nor a shipped ring design. Choose from {', '.join(by_name)}.")
+        raise InputError(
+            f"{name_or_file} is neither a file nor a shipped ring design. Choose from {', '.join(by_name)}."
+        )
     designs = read_designs(path)
     if len(designs) != 1:
         raise InputError(f"{path.name} holds {len(designs)} ring designs. Keep only the one for this tunnel.")

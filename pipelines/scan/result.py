@@ -10,9 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 from pydantic import BaseModel, ConfigDict
 
 from pipelines.scan.designs import RingDesign
+from pipelines.scan.grid import ROWS_PER_SLAB, row_places
 
 VERSION = 1
 """Part of the cache key: raise it whenever the same input would give other files."""
@@ -40,6 +42,10 @@ COLUMNS = {
     # Points across each reading's joint, measured or not. used marks those that the fits rest on.
     "evidence": ("reading", "across_mm", "offset_mm", "used"),
 }
+
+WALL_UNITS = {"offset_mm": 0.2, "intensity": 1 / 64}
+"""wall/K.parquet holds metre K of the unrolled wall, row after row, as int16 multiples of these."""
+UNSEEN = np.iinfo(np.int16).min
 
 
 class ScanSummary(BaseModel):
@@ -93,4 +99,15 @@ class ScanResult:
 
     def wall(self, start_m: float, end_m: float) -> WallPicture:
         """The wall between two places, at about a centimetre a pixel. Ask for tens of metres at most."""
-        raise NotImplementedError
+        metres = range(max(int(start_m), 0), min(int(end_m), int(self.summary().length_m)) + 1)
+        tiles = [pq.read_table(self.folder / "wall" / f"{metre}.parquet") for metre in metres]
+        along = row_places(metres.start * ROWS_PER_SLAB, len(metres) * ROWS_PER_SLAB)
+        wanted = (along >= start_m) & (along <= end_m)
+        if not wanted.any():
+            return WallPicture(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
+        planes = []
+        for name, unit in WALL_UNITS.items():
+            stored = np.concatenate([tile[name].to_numpy() for tile in tiles]).reshape(len(along), -1)[wanted]
+            planes.append(np.where(stored == UNSEEN, np.nan, stored * np.float32(unit)))
+        columns = planes[0].shape[1]
+        return WallPicture(along[wanted], (np.arange(columns) + 0.5) * 360 / columns - 180, *planes)

@@ -1,0 +1,197 @@
+"""A ring's joints, moved from where the wall's pixels put them to where its points do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numba
+import numpy as np
+
+from pipelines.scan.centring import HALF_STRIP_MM, Likelihoods, Line, Look, Reader, Strip, fit_line
+from pipelines.scan.grid import Grid
+from pipelines.scan.ring import ROUGH_GUARD_M, Edge, Ring, Seam
+from pipelines.scan.robust import biweight, harmonics, solve, wrap
+from pipelines.scan.slabs import ALONG, ANGLE, RADIUS, SHADE, Slabs
+from pipelines.scan.surfaces import Shell
+
+ROUGH_MM = 10.0
+# A line that the template only predicted must stand out more than one that was already seen.
+CONTRAST_IF_SEEN, CONTRAST_IF_PREDICTED = 4.0, 20.0
+PLACED_MM = 4.0
+# Clear of a joint's edge, its chamfer and the pixel that holds them.
+CLEARANCE_M = 0.012
+# Trolley odometry bends a joint, so no stretch of its line is longer than this.
+LONGEST_STRETCH = np.radians(36)
+# More points than this in a metre of tunnel place a joint no better.
+MOST_POINTS_PER_SLAB = 2_000_000
+
+
+@dataclass(frozen=True)
+class Lined:
+    """A ring with its inner face."""
+
+    ring: Ring
+    shell: Shell
+
+    def depth_mm(self, along_m: np.ndarray, angle: np.ndarray, grid: Grid) -> np.ndarray:
+        return self.shell.depth_mm(self.ring.piece_at(along_m, angle, grid), along_m, angle)
+
+
+def place_joints(own: Lined, before: Lined | None, slabs: Slabs, grid: Grid) -> tuple[Ring, Edge]:
+    """The ring with its seams placed, and its lower face."""
+    ring, edge = own.ring, Edge.rough(own.ring.low, grid)
+    strips = _gather(ring, edge, slabs, grid)
+    if before and ring.low.seen:
+        edge = _place_face(strips[-1], edge, before, own, grid)
+    seams = [_place_seam(strips[k], own, k, grid) if seam.number else seam for k, seam in enumerate(ring.seams)]
+    return replace(ring, seams=tuple(seams)), edge
+
+
+def _settle(strip: Strip, fit: Callable[[Likelihoods, bool], np.ndarray]) -> float:
+    """Call `fit` on ever better likelihoods; it returns how far its line now lies from the first, at each point.
+
+    Returns the joint's width in mm.
+    """
+    reader = Reader(strip)
+    found = reader.likelihoods(strip.across_mm, Look(), settled=False)
+    across = strip.moved(fit(found, False)).across_mm
+    found = reader.likelihoods(across, reader.look(across, found.width_mm), settled=True)
+    fit(found, True)
+    return found.width_mm
+
+
+def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
+    ring, seam = own.ring, own.ring.seams[k]
+    across, along, depth, shade = points
+    if len(across) < 20:
+        return seam
+    half_m = (ring.high.along_m - ring.low.along_m) / 2
+    places = np.linspace(-half_m, half_m, 7)
+    angles = seam.angle + seam.lean * places / grid.radius_m
+    walls = [
+        own.shell.depth_mm(np.full(7, piece), ring.middle_m + places, angles + side * ROUGH_GUARD_M / 2 / grid.radius_m)
+        for piece, side in ((k - 1, -1), (k, 1))
+    ]
+    strip = Strip(
+        across, along, *((depth - np.interp(along, places, wall)).astype(np.float32) for wall in walls), shade
+    )
+    lines: list[Line] = []
+
+    def fit(found: Likelihoods, settled: bool) -> np.ndarray:
+        lines.append(fit_line(found, -half_m, half_m, ROUGH_MM, 2.0 if settled else ROUGH_MM))
+        return lines[-1].offset_mm + lines[-1].swing_mm * along / half_m
+
+    width_mm = _settle(strip, fit)
+    if lines[-1].contrast < (CONTRAST_IF_SEEN if seam.seen else CONTRAST_IF_PREDICTED):
+        return seam
+    offset_m, swing_m = (
+        sum(values) / 1000 for values in zip(*((line.offset_mm, line.swing_mm) for line in lines), strict=True)
+    )
+    guard_m = CLEARANCE_M + (width_mm / 2 + 2 * lines[-1].sigma_mm) / 1000
+    return Seam(seam.number, seam.angle + offset_m / grid.radius_m, seam.lean + swing_m / half_m, True, guard_m)
+
+
+def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, grid: Grid) -> Edge:
+    """First a tilted plane, then a straight line for each stretch between the joints of the two rings."""
+    across, arc, depth, shade = points
+    if len(across) < 20:
+        return edge
+    angles, columns = grid.angles(), np.clip(grid.column(arc / grid.radius_m), 0, grid.columns - 1)
+    walls = [
+        lined.depth_mm(edge.along_m + side * ROUGH_GUARD_M / 2, angles, grid)
+        for lined, side in ((before, -1), (after, 1))
+    ]
+    strip = Strip(across, arc, *(depth - wall.astype(np.float32)[columns] for wall in walls), shade)
+    bounds = _stretches(np.r_[junctions(before.ring, edge, grid), junctions(after.ring, edge, grid)])
+    stretch = np.searchsorted(bounds, angles) - 1
+    middles = (bounds[1:] + bounds[:-1]) / 2
+    shift, sigma, misfit = np.zeros(grid.columns), np.zeros(grid.columns), [ROUGH_MM]
+
+    def fit(found: Likelihoods, settled: bool) -> np.ndarray:
+        priors = (misfit[-1], misfit[-1] / 2)
+        lines = [fit_line(found, *(grid.radius_m * bounds[k : k + 2]), *priors) for k in range(len(middles))]
+        offsets, swings, sigmas, contrasts = np.array([tuple(vars(line).values()) for line in lines]).T
+        if settled:
+            shift[:] += offsets[stretch] + swings[stretch] * 2 * (angles - middles[stretch]) / np.diff(bounds)[stretch]
+            sigma[:] = np.where(contrasts > CONTRAST_IF_SEEN, sigmas, np.hypot(sigmas, PLACED_MM))[stretch]
+        else:
+            plane, misfit_mm = _plane(middles, offsets, np.where(contrasts > CONTRAST_IF_SEEN, sigmas, 1e3))
+            shift[:] = harmonics(angles, 1) @ plane
+            misfit.append(misfit_mm)
+        return shift[columns]
+
+    width_mm = _settle(strip, fit)
+    plane = np.linalg.lstsq(harmonics(angles, 1), shift / 1000)[0] + (
+        edge.face.along_m,
+        edge.face.lean_up_m,
+        edge.face.lean_right_m,
+    )
+    face = replace(edge.face, along_m=float(plane[0]), lean_up_m=float(plane[1]), lean_right_m=float(plane[2]))
+    return Edge(face, edge.along_m + shift / 1000, CLEARANCE_M + (width_mm / 2 + 2 * sigma) / 1000, sigma < PLACED_MM)
+
+
+def junctions(ring: Ring, edge: Edge, grid: Grid) -> np.ndarray:
+    """The angles at which a ring's seams meet one of its faces."""
+    return wrap(ring.seam_angles(np.array([edge.face.along_m]), grid)[0])
+
+
+def _stretches(breaks: np.ndarray) -> np.ndarray:
+    """Bounds from -pi to pi that keep these breaks, but for slivers, and leave no stretch too long."""
+    breaks = np.sort(np.r_[-np.pi, breaks[np.abs(breaks) < np.pi - 0.05], np.pi])
+    breaks = breaks[np.diff(breaks, prepend=-9) > 0.04]
+    parts = np.ceil(np.diff(breaks) / LONGEST_STRETCH).astype(int)
+    return np.r_[-np.pi, -np.pi + np.cumsum(np.repeat(np.diff(breaks) / parts, parts))]
+
+
+def _plane(angles: np.ndarray, offsets: np.ndarray, sigmas: np.ndarray) -> tuple[np.ndarray, float]:
+    """The tilted plane through the stretches' offsets, and how far segments usually sit from it, in mm."""
+    terms, residual = harmonics(angles, 1), offsets
+    for reach in (40, 20, 10):
+        weights = biweight(residual, reach + 2 * sigmas) / (np.square(sigmas) + 1)
+        plane, _ = solve(terms, offsets, weights, np.full(3, ROUGH_MM))
+        residual = offsets - terms @ plane
+    placed = sigmas < 2 * PLACED_MM
+    return plane, float(
+        np.clip(1.5 * np.median(np.abs(residual[placed])), 1.0, ROUGH_MM)
+    ) if placed.sum() > 4 else PLACED_MM
+
+
+def _gather(ring: Ring, edge: Edge, slabs: Slabs, grid: Grid) -> list[np.ndarray]:
+    """The strips of each seam, then of the lower face, as (4, n): mm across, metres along, depth and shade."""
+    seams = np.array([(seam.angle, seam.lean) for seam in ring.seams])
+    turn = np.abs(wrap(grid.angles()[:, None] - seams[:, 0])) * grid.radius_m
+    reach = np.abs(seams[:, 1]) * (ring.high.along_m - ring.low.along_m) / 2 + 1.2 * HALF_STRIP_MM / 1000
+    nearest = np.where((turn < reach).any(axis=1), turn.argmin(axis=1), -1)
+    faces = np.array([edge.along_m, ring.high.at(grid.angles())]) - ring.middle_m
+    found = [np.empty((0, 5), np.float32)]
+    for slab in slabs.covering(ring.span_m[0] - HALF_STRIP_MM / 1000, ring.span_m[1]):
+        share = min(MOST_POINTS_PER_SLAB / max(slabs.counts[slab], 1), 1)
+        for points in slabs.blocks(slab):
+            near = _near_lines(points, slab - ring.middle_m, faces, seams, nearest, grid.radius_m)
+            found.append(near if share == 1 else near[np.random.default_rng(0).random(len(near)) < share])
+    near = np.concatenate(found)
+    return [
+        np.ascontiguousarray(near.take(np.flatnonzero(near[:, 4] == k), axis=0)[:, :4].T) for k in range(len(seams) + 1)
+    ]
+
+
+@numba.njit(cache=True, nogil=True)
+def _near_lines(
+    points: np.ndarray, shift_m: float, faces: np.ndarray, seams: np.ndarray, nearest: np.ndarray, radius_m: float
+) -> np.ndarray:
+    """(n, 5): a strip's four values, and its number. Places along the tunnel are from the ring's middle."""
+    near, count, half_m = np.empty((len(points), 5), np.float32), 0, HALF_STRIP_MM / 1000
+    for i in range(len(points)):
+        along, angle = points[i, ALONG] + shift_m, points[i, ANGLE]
+        column = min(int((angle + np.pi) * (len(nearest) / (2 * np.pi))), len(nearest) - 1)
+        line, across, place = len(seams), along - faces[0, column], angle * radius_m
+        if across >= half_m:
+            line = nearest[column]
+            if line < 0 or along > faces[1, column] - ROUGH_GUARD_M:
+                continue
+            turn = (angle - seams[line, 0] + np.pi) % (2 * np.pi) - np.pi
+            across, place = turn * radius_m - seams[line, 1] * along, along
+        if abs(across) < half_m:
+            near[count, 0], near[count, 1], near[count, 2] = across * 1000, place, (points[i, RADIUS] - radius_m) * 1000
+            near[count, 3], near[count, 4] = points[i, SHADE], line
+            count += 1
+    return near[:count]

@@ -1,0 +1,91 @@
+"""From the unrolled wall to a lining: its pockets, its rings, their segments' faces and their joints."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from pipelines.scan.chain import chain_faces
+from pipelines.scan.designs import RingDesign
+from pipelines.scan.faces import face_candidates
+from pipelines.scan.inference import choose_design
+from pipelines.scan.joints import Lined, place_joints
+from pipelines.scan.pockets import between, blank_pockets, find_pockets
+from pipelines.scan.ring import Edge, Ring, piece_map
+from pipelines.scan.seams import SeamCandidates, seam_candidates
+from pipelines.scan.sections import Sections
+from pipelines.scan.slabs import Slabs
+from pipelines.scan.surfaces import fit_shell
+from pipelines.scan.template import lay_out
+from pipelines.scan.wall import Wall
+from pipelines.scan.workers import in_parallel
+
+STRETCH_M = 6
+# Holds the far pocket of a pair, and a leaning joint, beyond each end of a stretch.
+OVERLAP_M = 0.7
+# A cross passage or a niche interrupts the circle for no longer than this.
+LONGEST_OPENING_M = 5
+
+
+@dataclass(frozen=True)
+class FoundRings:
+    """Rings in order, each touching the next unless its `high` face is a cut."""
+
+    rings: list[Ring]
+    pockets: np.ndarray
+
+
+def find_rings(wall: Wall, sections: Sections, length_m: float, design: RingDesign | None) -> FoundRings:
+    """Rings without their seams; none where the wall shows no joints."""
+
+    def search(start_m: int) -> tuple[np.ndarray, np.ndarray]:
+        patch = wall.patch(max(start_m - OVERLAP_M, 0), min(start_m + STRETCH_M + OVERLAP_M, length_m))
+        pockets = find_pockets(patch, wall.grid)
+        blank_pockets(patch, pockets, wall.grid)
+        faces = face_candidates(patch, pockets, wall)
+        return between(pockets, start_m, start_m + STRETCH_M), between(faces, start_m, start_m + STRETCH_M)
+
+    pockets, candidates = map(np.concatenate, zip(*in_parallel(search, range(0, wall.slabs, STRETCH_M)), strict=True))
+    rings = []
+    for start_m, end_m in _bores(sections, length_m):
+        faces = chain_faces(between(candidates, start_m, end_m), start_m, end_m, design.width_m if design else None)
+        rings += [Ring(low, high) for low, high in pairwise(faces)]
+    return FoundRings(rings, pockets)
+
+
+def _bores(sections: Sections, length_m: float) -> list[tuple[float, float]]:
+    """The stretches between stations and other lengths that are not circular."""
+    edges = np.flatnonzero(np.diff(sections.other_shape, prepend=False, append=False)).reshape(-1, 2)
+    breaks = edges[np.diff(edges)[:, 0] > LONGEST_OPENING_M]
+    bounds = np.minimum(np.r_[0, breaks.ravel(), length_m], length_m).reshape(-1, 2)
+    return [(float(start), float(end)) for start, end in bounds if end > start]
+
+
+def find_segments(found: FoundRings, wall: Wall, design: RingDesign | None) -> tuple[list[Lined], RingDesign | None]:
+    """Each ring with its seams and its segments' faces, and the design that they follow."""
+    candidates = list(in_parallel(lambda ring: seam_candidates(ring, found.pockets, wall), found.rings))
+    if design is None:
+        widths = [ring.high.along_m - ring.low.along_m for ring in found.rings]
+        whole = [
+            width for ring, width in zip(found.rings, widths, strict=True) if ring.low.is_joint and ring.high.is_joint
+        ]
+        design = choose_design(candidates, 2 * wall.grid.radius_m, float(np.median(whole or max(widths))))
+
+    def line(job: tuple[Ring, SeamCandidates]) -> Lined:
+        ring = lay_out(*job, design)
+        patch = wall.patch(*ring.span_m)
+        blank_pockets(patch, found.pockets, wall.grid)
+        pieces = piece_map(patch, ring, Edge.rough(ring.low, wall.grid), Edge.rough(ring.high, wall.grid), wall.grid)
+        return Lined(ring, fit_shell(patch, pieces, ring, job[1].base, wall))
+
+    return list(in_parallel(line, zip(found.rings, candidates, strict=True))), design
+
+
+def place_all_joints(rings: list[Lined], slabs: Slabs, wall: Wall) -> list[tuple[Lined, Edge]]:
+    """Each ring with its seams placed on the points, and its lower face."""
+
+    def place(k: int) -> tuple[Lined, Edge]:
+        ring, edge = place_joints(rings[k], rings[k - 1] if k else None, slabs, wall.grid)
+        return Lined(ring, rings[k].shell), edge
+
+    return list(in_parallel(place, range(len(rings))))

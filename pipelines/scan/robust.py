@@ -1,0 +1,58 @@
+"""Least squares that ignores what is not the wall."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+MAD_TO_SIGMA = 1.4826
+
+
+def spread(values: np.ndarray) -> float:
+    """The standard deviation about zero that the bulk of `values` shows; 0 if there are none."""
+    return MAD_TO_SIGMA * float(np.median(np.abs(values))) if values.size else 0.0
+
+
+def biweight(residual: np.ndarray, reach: float | np.ndarray) -> np.ndarray:
+    """Tukey's weight: 1 at no residual, 0 from `reach` on."""
+    return np.square(np.clip(1 - np.square(residual / reach), 0, None))
+
+
+def solve(
+    terms: np.ndarray, values: np.ndarray, weights: np.ndarray, prior: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients and their covariance, for `terms` (n, p) and inverse variances `weights`.
+
+    `prior` (p,) is each coefficient's standard deviation about zero, which holds it where the data say nothing.
+    """
+    weighted = terms.T * weights
+    covariance = np.linalg.inv(weighted @ terms + np.diag(1 / np.square(prior)))
+    return covariance @ (weighted @ values), covariance
+
+
+def robust_fit(
+    terms: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    prior: np.ndarray,
+    reaches: Sequence[float],
+    start: float,
+) -> np.ndarray:
+    """As `solve`, from the level `start`, ignoring at each turn what lies beyond the next of `reaches`."""
+    residual = values - start
+    for reach in reaches:
+        coefficients, _ = solve(terms, values, weights * biweight(residual, reach), prior)
+        residual = values - terms @ coefficients
+    return coefficients
+
+
+def harmonics(angle: np.ndarray, order: int) -> np.ndarray:
+    """Columns 1, cos a, sin a, cos 2a, ...: radius, shift of centre, then ovalisation."""
+    columns = [np.ones_like(angle)]
+    for turns in range(1, order + 1):
+        columns += [np.cos(turns * angle), np.sin(turns * angle)]
+    return np.stack(columns, axis=-1)
+
+
+def wrap(angle: np.ndarray) -> np.ndarray:
+    """Radians brought into (-pi, pi]."""
+    return np.pi - (np.pi - angle) % (2 * np.pi)

@@ -1,0 +1,100 @@
+"""The first pass over a survey's files: a thin, even sample, and what the second pass needs to know."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pipelines.scan.read import PointChunk, ScanSource
+
+VOXEL_M = 0.15
+# Points drawn from a file before thinning, and the least share drawn however long it is.
+DRAWN, LEAST_SHARE = 400_000, 1 / 256
+SHARE_IF_UNCOUNTED = 1 / 8
+INTENSITIES_PER_CHUNK = 2000
+
+
+@dataclass(frozen=True)
+class SampledFile:
+    """`chunks` reads it again. `shade` is (low, span): intensity less low, over span, is about 0..1; None if constant."""
+
+    chunks: Callable[[], Iterator[PointChunk]]
+    shade: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`xyz` (n, 3) holds one point a voxel, in recording order. `points` counts all, `invalid` ones included."""
+
+    xyz: np.ndarray
+    files: tuple[SampledFile, ...]
+    points: int
+    invalid: int
+
+
+def take_sample(sources: Sequence[ScanSource], scratch: Path, on_points: Callable[[int], None]) -> Sample:
+    rng = np.random.default_rng(0)
+    drawn, files, points, invalid, thin_at = [np.empty((0, 3))], [], 0, 0, 4 * DRAWN
+    for number, source in enumerate(sources):
+        share = np.clip(DRAWN / source.count, LEAST_SHARE, 1) if source.count else SHARE_IF_UNCOUNTED
+        spool = None if source.rereads_fast else _Spool(scratch / f"spool-{number}")
+        intensities = []
+        for chunk in source.chunks():
+            count = len(chunk.xyz)
+            # At random, since every n-th point of a scan can all lie on a few lines.
+            wanted = max(int(share * count), 0 if source.count or points else min(count, DRAWN))
+            drawn.append(chunk.xyz.take(np.sort(rng.integers(count, size=wanted + 1)), axis=0))
+            if chunk.intensity is not None:
+                intensities.append(chunk.intensity[rng.integers(count, size=INTENSITIES_PER_CHUNK)])
+            if spool:
+                spool.append(chunk)
+            if sum(map(len, drawn)) > thin_at:
+                drawn = [one_per_voxel(np.concatenate(drawn))]
+                thin_at = 4 * DRAWN + 2 * len(drawn[0])
+            points, invalid = points + count + chunk.dropped, invalid + chunk.dropped
+            on_points(points)
+        files.append(SampledFile(spool.chunks if spool else source.chunks, _shade(intensities)))
+    return Sample(one_per_voxel(np.concatenate(drawn)), tuple(files), points, invalid)
+
+
+def one_per_voxel(xyz: np.ndarray) -> np.ndarray:
+    """The first point in each voxel, in order."""
+    voxel = np.clip(np.floor(xyz / VOXEL_M), -(2.0**62), 2.0**62).astype(np.int64)
+    # Hashed, because a stray point far away would overflow an index into the bounding box.
+    key = voxel[:, 0] * 6364136223846793005 + voxel[:, 1] * 1442695040888963407 + voxel[:, 2]
+    return xyz[np.sort(np.unique(key, return_index=True)[1])]
+
+
+def rounding_m(xyz: np.ndarray) -> np.ndarray:
+    """The finest step that each coordinate of a sample is seen to take: (3,)."""
+    steps = [np.diff(np.unique(np.round(values, 6))) for values in xyz.T]
+    return np.array([np.quantile(step, 0.05) if len(step) else 0.0 for step in steps])
+
+
+def _shade(intensities: list[np.ndarray]) -> tuple[float, float] | None:
+    if not intensities:
+        return None
+    low, high = np.quantile(np.concatenate(intensities).astype(float), [0.01, 0.99])
+    return (float(low), float(high - low)) if high > low else None
+
+
+class _Spool:
+    """Decoded chunks on disk, so that a compressed or text file is parsed only once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._has_intensity: list[bool] = []
+
+    def append(self, chunk: PointChunk) -> None:
+        self._has_intensity.append(chunk.intensity is not None)
+        with self._path.open("ab") as file:
+            np.save(file, chunk.xyz)
+            if chunk.intensity is not None:
+                np.save(file, chunk.intensity)
+
+    def chunks(self) -> Iterator[PointChunk]:
+        with self._path.open("rb") as file:
+            for has_intensity in self._has_intensity:
+                yield PointChunk(np.load(file), np.load(file) if has_intensity else None)
+        self._path.unlink()

@@ -1,0 +1,112 @@
+"""Candidates for a ring's intra-ring joints: lines across it, square or askew, that look like joints."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from scipy.signal import find_peaks
+
+from pipelines.scan.grid import PIXEL_M
+from pipelines.scan.lines import FLANK, add_pairs, joint_signs
+from pipelines.scan.pockets import between, blank_pockets, facing_pairs
+from pipelines.scan.ring import Edge, Ring, inside
+from pipelines.scan.robust import wrap
+from pipelines.scan.surfaces import base_image
+from pipelines.scan.wall import Wall
+
+# The sides of a key run askew by up to about 15 degrees.
+MOST_LEAN = 0.28
+LEAN_STEP_PIXELS = 1.5
+"""How far apart the ends of two neighbouring trial lines are."""
+BANDS = 3
+APART_M = 0.06
+LEAST_SCORE = 0.28
+MOST_CANDIDATES = 40
+WRAP = 4 * FLANK
+
+
+@dataclass(frozen=True)
+class SeamCandidates:
+    """Lines as parallel arrays, best first; `score` is about the share of a line that shows a joint.
+
+    Angles here are about the ring's own centre, where its design holds. `base` is the ring's tilted ellipse.
+    """
+
+    angle: np.ndarray
+    lean: np.ndarray
+    score: np.ndarray
+    in_view: np.ndarray
+    """By whole degree from the invert: the share of a line there that could be seen."""
+    base: np.ndarray
+    radius_m: float
+
+    def view_at(self, angle: np.ndarray) -> np.ndarray:
+        return self.in_view[np.degrees(angle + np.pi).astype(int) % 360]
+
+    def about_axis(self, angle: np.ndarray) -> np.ndarray:
+        return wrap(angle + _parallax(angle, self.base, self.radius_m))
+
+
+def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidates:
+    grid, patch = wall.grid, wall.patch(*ring.span_m)
+    blank_pockets(patch, pockets, grid)
+    usable = inside(patch, Edge.rough(ring.low, grid), Edge.rough(ring.high, grid)) & (patch.count > 0)
+    base, depth = base_image(patch, usable, ring.middle_m, grid)
+    weight = patch.count * usable
+    planes = np.stack([weight, weight * (patch.depth_mm - depth), weight * patch.shade], axis=1)
+
+    half_rows = (ring.high.along_m - ring.low.along_m) / 2 / PIXEL_M
+    steps = int(MOST_LEAN * half_rows / LEAN_STEP_PIXELS)
+    leans = np.array(sorted(np.arange(-steps, steps + 1) * LEAN_STEP_PIXELS / half_rows, key=abs))
+    rows = (patch.along_m - ring.middle_m) / PIXEL_M
+    sums = _sheared_sums(planes, _band(rows / half_rows), np.rint(np.outer(leans, rows)).astype(np.int64))
+    signs = joint_signs(sums.reshape(-1, 3, sums.shape[-1]), wall.noise_mm, wall.shade_noise, 11)[:, WRAP:-WRAP]
+    in_view = (signs[:BANDS] >= 0).mean(axis=0)
+
+    pairs = facing_pairs(between(pockets, ring.low.along_m, ring.high.along_m), grid, across_rings=False)
+    rows = (pairs.along_m - ring.middle_m) / PIXEL_M
+    places = (pairs.angle + np.pi) / grid.pitch - np.outer(leans, rows)
+    add_pairs(signs, (np.arange(len(leans))[:, None] * BANDS + _band(rows / half_rows)).ravel(), places.ravel())
+    signs = signs.reshape(len(leans), BANDS, -1)
+    score = np.maximum(signs, 0).sum(axis=1) / np.maximum((signs >= 0).sum(axis=1), BANDS - 1)
+    # Among lines that look alike, the square one is likelier.
+    score *= (1 - 0.1 * np.sqrt(np.abs(leans) / MOST_LEAN))[:, None]
+    best = score.max(axis=0)
+    columns = find_peaks(best, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
+    columns = columns[np.argsort(-best[columns])][:MOST_CANDIDATES]
+    angle = grid.angles()[columns]
+    by_degree = in_view[grid.column(np.radians(np.arange(360) - 179.5))]
+    lean = leans[score[:, columns].argmax(axis=0)]
+    return SeamCandidates(
+        angle - _parallax(angle, base, grid.radius_m), lean, best[columns], by_degree, base, grid.radius_m
+    )
+
+
+def _band(place: np.ndarray) -> np.ndarray:
+    """`place` runs from -1 to 1 across the ring."""
+    return np.clip((place + 1) / 2 * BANDS, 0, BANDS - 1).astype(np.int64)
+
+
+def _parallax(angle: np.ndarray, base: np.ndarray, radius_m: float) -> np.ndarray:
+    """How much farther clockwise a place on the ring appears from the axis than from the ring's centre."""
+    return (base[2] * np.cos(angle) - base[1] * np.sin(angle)) / (1000 * radius_m)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _sheared_sums(planes: np.ndarray, bands: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """`planes` (rows, 3, columns) summed along lines: (leans, BANDS, 3, columns), wrapped by `WRAP` at both ends."""
+    rows, _, columns = planes.shape
+    margin = WRAP + np.abs(shifts).max()
+    sums = np.zeros((len(shifts), BANDS, 3, columns + 2 * WRAP), np.float32)
+    line = np.empty(columns + 2 * margin, np.float32)
+    for row in range(rows):
+        for plane in range(3):
+            for at in range(columns):
+                line[margin + at] = planes[row, plane, at]
+            for at in range(margin):
+                line[at], line[margin + columns + at] = line[columns + at], line[margin + at]
+            for lean in range(len(shifts)):
+                target, source = sums[lean, bands[row], plane], line[margin - WRAP + shifts[lean, row] :]
+                for at in range(len(target)):
+                    target[at] += source[at]
+    return sums

@@ -1,0 +1,87 @@
+"""One cross-section for each metre of tunnel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import map_coordinates
+
+from pipelines.scan.grid import Grid
+from pipelines.scan.march import LEAST_SEEN
+from pipelines.scan.outline import BIN_ANGLES, BINS, Outline, find_outline, trace_outline
+from pipelines.scan.robust import harmonics
+from pipelines.scan.slabs import ANGLE, RADIUS, Slabs
+from pipelines.scan.workers import in_parallel
+
+POINTS_PER_SECTION = 6000
+# One bore in a run of other shapes is still worth measuring; a few chance fits are not.
+LEAST_CIRCULAR = 0.2
+
+
+@dataclass(frozen=True)
+class Sections:
+    """Section k is the outline of slab k. `radius_m` is the lining's usual radius, or the outlines' where it has none."""
+
+    outlines: tuple[Outline, ...]
+    circular: np.ndarray
+    """Per section: measured as circular."""
+    other_shape: np.ndarray
+    """Per section: seen well enough to say that it is not circular."""
+    radius_m: float
+    _radii_m: np.ndarray
+
+    @property
+    def is_circular(self) -> bool:
+        return bool(self.circular.any())
+
+    def radius_at(self, along_m: np.ndarray, angle: np.ndarray) -> np.ndarray:
+        """The fitted wall's distance from the axis, blended between sections. The arguments broadcast."""
+        rows, columns = np.broadcast_arrays(along_m - 0.5, (angle + np.pi) * BINS / (2 * np.pi) + 0.5)
+        first = min(max(int(rows.min(initial=len(self.outlines))), 0), len(self.outlines) - 1)
+        near = np.pad(self._radii_m[first : int(rows.max(initial=0)) + 2], ((0, 0), (1, 1)), mode="wrap")
+        return map_coordinates(near, [rows - first, columns], order=1, mode="nearest")
+
+    def depth_image(self, along_m: np.ndarray, grid: Grid, every: int = 1) -> np.ndarray:
+        """The fitted wall's depth in each of these rows of a slab, at every so many columns."""
+        slab = int(along_m[0])
+        knots = slab + np.array([-0.5, 0.5, 1.5])
+        profiles = grid.depth_mm(self.radius_at(knots[:, None], grid.angles(every))).astype(np.float32)
+        return np.clip(1 - np.abs(along_m[:, None] - knots), 0, None).astype(np.float32) @ profiles
+
+
+def fit_sections(slabs: Slabs) -> Sections:
+    outlines = tuple(in_parallel(lambda slab: _outline(slabs, slab), range(len(slabs))))
+    circular = np.array([outline.ellipse is not None for outline in outlines])
+    closed = np.array([outline.seen >= LEAST_SEEN for outline in outlines])
+    if circular.sum() < LEAST_CIRCULAR * closed.sum():
+        circular[:] = False
+    radii = np.array([_about_axis(outline, is_round) for outline, is_round in zip(outlines, circular, strict=True)])
+    if circular.any():
+        # A patchy section says less about the wall than its neighbours do.
+        radii[~circular & ~closed] = np.nan
+    radii = (
+        pd.DataFrame(radii).interpolate(limit_direction="both").interpolate(axis=1, limit_direction="both").to_numpy()
+    )
+    radius_m = float(np.median(radii[circular].mean(axis=1) if circular.any() else radii))
+    return Sections(outlines, circular, closed & ~circular, radius_m, radii)
+
+
+def _outline(slabs: Slabs, slab: int) -> Outline:
+    rng = np.random.default_rng(0)
+    share = POINTS_PER_SECTION / max(int(slabs.counts[slab]), 1)
+    drawn = [b if share >= 1 else b[rng.integers(len(b), size=int(share * len(b)))] for b in slabs.blocks(slab)]
+    points = np.concatenate([np.empty((0, 4)), *drawn])
+    plane = points[:, [RADIUS]] * np.c_[np.sin(points[:, ANGLE]), np.cos(points[:, ANGLE])]
+    found = find_outline(plane, np.zeros(2))
+    # A circle far from the axis is a vault's or a neighbouring bore's.
+    return (
+        found
+        if np.hypot(*found.centre) < 0.3
+        else Outline(np.zeros(2), trace_outline(plane, np.zeros(2)).radii_m, None)
+    )
+
+
+def _about_axis(outline: Outline, circular: bool) -> np.ndarray:
+    """(BINS,) distances from the axis, which the outline's own centre may miss."""
+    radii = harmonics(BIN_ANGLES, 2) @ outline.ellipse if circular and outline.ellipse is not None else outline.radii_m
+    return radii + harmonics(BIN_ANGLES, 1)[:, 1:] @ outline.centre[::-1] if outline.seen else np.full(BINS, np.nan)

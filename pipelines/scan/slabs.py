@@ -1,0 +1,86 @@
+"""The unrolled points on disk, a file for each metre of tunnel, so that memory does not grow with its length."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from pipelines.scan.axis import Axis
+from pipelines.scan.read import PointChunk
+from pipelines.scan.sample import SampledFile
+from pipelines.scan.workers import in_parallel
+
+ALONG, ANGLE, RADIUS, SHADE = range(4)
+"""The float32 columns of unrolled points: metres from the slab's start, radians, metres, and intensity at about 0..1."""
+POINT_BYTES = 16
+# Beside a tripod one metre can hold tens of millions of points.
+BLOCK_POINTS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Slabs:
+    """Slab k holds the points from k to k + 1 metres along. `counts` is how many."""
+
+    folder: Path
+    counts: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def blocks(self, slab: int) -> Iterator[np.ndarray]:
+        """The slab's points as (n, 4) blocks of bounded size."""
+        for start in range(0, int(self.counts[slab]), BLOCK_POINTS):
+            count = min(BLOCK_POINTS, int(self.counts[slab]) - start)
+            yield np.fromfile(
+                self.folder / f"points-{slab}", np.float32, 4 * count, offset=start * POINT_BYTES
+            ).reshape(-1, 4)
+
+    def covering(self, start_m: float, end_m: float) -> range:
+        return range(max(int(np.floor(start_m)), 0), min(int(end_m) + 1, len(self)))
+
+
+def spill(files: tuple[SampledFile, ...], axis: Axis, folder: Path, on_points: Callable[[int], None]) -> Slabs:
+    """Unroll every point into its slab. Points outside the tunnel are left out."""
+    counts = np.zeros(int(axis.length_m) + 1, np.int64)
+
+    def unroll(job: tuple[PointChunk, SampledFile]) -> tuple[np.ndarray, np.ndarray]:
+        chunk, file = job
+        along, angle, radius = axis.unroll(chunk.xyz)
+        if file.shade is None or chunk.intensity is None:
+            return _by_slab(along, angle, radius, radius, 0.0, 0.0, len(counts))
+        return _by_slab(along, angle, radius, chunk.intensity, file.shade[0], 1 / file.shade[1], len(counts))
+
+    for points, sizes in in_parallel(unroll, ((chunk, file) for file in files for chunk in file.chunks())):
+        ends = np.cumsum(sizes)
+        for slab in np.flatnonzero(sizes):
+            with (folder / f"points-{slab}").open("ab") as file:
+                file.write(points[ends[slab] - sizes[slab] : ends[slab]].data)
+        counts += sizes
+        on_points(int(counts.sum()))
+    return Slabs(folder, counts)
+
+
+@numba.njit(cache=True, nogil=True)
+def _by_slab(
+    along: np.ndarray, angle: np.ndarray, radius: np.ndarray, intensity: np.ndarray, low: float, gain: float, slabs: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points grouped by slab, and the size of each group."""
+    sizes = np.zeros(slabs, np.int64)
+    for place in along:
+        if place >= 0:
+            sizes[int(place)] += 1
+    points = np.empty((sizes.sum(), 4), np.float32)
+    cursor = np.cumsum(sizes) - sizes
+    for i in range(len(along)):
+        if along[i] >= 0:
+            slab = int(along[i])
+            row = cursor[slab]
+            cursor[slab] += 1
+            points[row, ALONG] = min(along[i] - slab, 0.9999999)
+            points[row, ANGLE] = angle[i]
+            points[row, RADIUS] = radius[i]
+            # A glint can be many times brighter than the wall.
+            points[row, SHADE] = min(max((intensity[i] - low) * gain, -2.0), 2.0)
+    return points, sizes

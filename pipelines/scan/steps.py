@@ -1,0 +1,89 @@
+"""Readings: where on each joint they are taken, and the step that the joint's two sides give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pipelines.scan.grid import Grid
+from pipelines.scan.joints import junctions
+from pipelines.scan.ring import Edge, Ring
+from pipelines.scan.robust import wrap
+from pipelines.scan.sides import LEAST_NEAR_POINTS, Places, Sides
+
+INTER_ANGLES = np.radians(np.arange(-178, 180, 4))
+# The step jumps where an intra-ring joint comes in, so a reading moves aside: by no more than keeps them 5 degrees apart.
+MOST_NUDGE = np.radians(0.49)
+INTRA_SHARES = np.array([-0.3, 0, 0.3])
+"""Of the ring's width, from its middle."""
+# Past this a reading could not tell a millimetre or two of movement from noise. A rougher wall is allowed more.
+MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM = 0.75, 2.0
+
+HIDDEN_JOINT = "joint not seen; placed from the ring pitch"
+NO_WALL = "wall hidden or not scanned beside the joint"
+UNCLEAR_WALL = "wall cannot be told from fittings here"
+TOO_SPARSE = "too few points for a sure reading"
+
+
+@dataclass(frozen=True)
+class Spots:
+    """Where readings are taken. `joint` is 0 on an inter-ring joint."""
+
+    joint: np.ndarray
+    along_m: np.ndarray
+    angle: np.ndarray
+
+
+def inter_spots(edge: Edge, before: Ring, after: Ring, grid: Grid) -> Spots:
+    crossing = np.r_[junctions(before, edge, grid), junctions(after, edge, grid)]
+    crossing = crossing[[seam.number > 0 for seam in before.seams + after.seams]]
+    choices = INTER_ANGLES[:, None] + MOST_NUDGE * np.array([0, -1, 1])
+    clearance = np.abs(wrap(choices[..., None] - crossing)).min(axis=2, initial=MOST_NUDGE)
+    angle = np.take_along_axis(choices, clearance.argmax(axis=1)[:, None], 1)[:, 0]
+    return Spots(np.zeros(len(angle), int), np.interp(angle, grid.angles(), edge.along_m), angle)
+
+
+def inter_places(spots: Spots, ring: Ring, side: int, grid: Grid) -> Places:
+    pieces = ring.piece_at(spots.along_m, spots.angle, grid)
+    return Places(spots.along_m, spots.angle, pieces, np.full(len(pieces), side), np.full(len(pieces), np.nan))
+
+
+def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
+    """The readings in order of joint number, and their anticlockwise and clockwise sides."""
+    numbers = np.array([seam.number for seam in ring.seams])
+    seams = np.repeat(np.argsort(numbers)[np.sum(numbers == 0) :], len(INTRA_SHARES))
+    along = ring.middle_m + np.resize(INTRA_SHARES, len(seams)) * (ring.high.along_m - ring.low.along_m)
+    angle = wrap(ring.seam_angles(along, grid)[np.arange(len(seams)), seams])
+    lean, ones = np.array([seam.lean for seam in ring.seams])[seams], np.ones(len(seams), int)
+    before, after = (
+        Places(along, angle, (seams - 1) % len(numbers), -ones, lean),
+        Places(along, angle, seams, ones, lean),
+    )
+    return Spots(numbers[seams], along, angle), before, after
+
+
+def read_steps(spots: Spots, before: Sides, after: Sides, joint_known: bool) -> pd.DataFrame:
+    """Both depths are from the axis at the joint, so a ring that has shifted whole shows its shift.
+
+    `depth_mm` is midway between the sides, and the fitted levels are relative to it.
+    """
+    step, sigma = after.depth_mm - before.depth_mm, np.sqrt(before.variance + after.variance)
+    roughest = np.maximum(before.unevenness_mm, after.unevenness_mm)
+    faults = {
+        HIDDEN_JOINT: np.full(len(step), not joint_known),
+        NO_WALL: np.minimum(before.near_clean, after.near_clean) < LEAST_NEAR_POINTS,
+        UNCLEAR_WALL: ~(before.trusted & after.trusted),
+        TOO_SPARSE: sigma > np.clip(1.3 * roughest, MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM),
+    }
+    reason = np.select(list(faults.values()), list(faults), "")
+    measured = {
+        "step_mm": step,
+        "sigma_mm": sigma,
+        "before_level_mm": -step / 2,
+        "before_slope": before.slope,
+        "after_level_mm": step / 2,
+        "after_slope": after.slope,
+    }
+    place = {"joint": spots.joint, "along_m": spots.along_m, "angle": spots.angle, "reason": reason}
+    values = {name: np.where(reason == "", column, np.nan) for name, column in measured.items()}
+    return pd.DataFrame(place | values | {"depth_mm": (before.depth_mm + after.depth_mm) / 2})

@@ -1,0 +1,132 @@
+"""Writing what was measured as the tables that `result` describes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipelines.scan.axis import Axis
+from pipelines.scan.designs import RingDesign
+from pipelines.scan.grid import Grid
+from pipelines.scan.joints import Lined
+from pipelines.scan.march import LEAST_SEEN
+from pipelines.scan.measure import Measured
+from pipelines.scan.result import COLUMNS
+from pipelines.scan.ring import Edge
+from pipelines.scan.robust import wrap
+from pipelines.scan.sections import Sections
+
+EVIDENCE_SCHEMA = pa.schema(
+    {"reading": pa.int32(), "across_mm": pa.float32(), "offset_mm": pa.float32(), "used": pa.bool_()}
+)
+VERTEX_EVERY_DEG = 2
+TEXT = ("kind", "design", "reason")
+WHOLE = ("ring", "reading", "joint")
+FLAGS = ("partial", "seen")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """From the unrolled wall back to the input's own coordinates."""
+
+    axis: Axis
+    grid: Grid
+    to_input: Callable[[np.ndarray], np.ndarray]
+
+    def xyz(self, along_m: np.ndarray, angle: np.ndarray, radius_m: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip("xyz", self.to_input(self.axis.place(along_m, angle, radius_m)).T, strict=True))
+
+
+def write_table(folder: Path, name: str, parts: list[pd.DataFrame]) -> None:
+    """With the right columns and types even where there are no rows."""
+    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS[name])
+    types = {
+        c: "str" if c in TEXT else "int64" if c in WHOLE else "bool" if c in FLAGS else "float64" for c in COLUMNS[name]
+    }
+    table[list(types)].astype(types).to_parquet(folder / f"{name}.parquet", index=False)
+
+
+def write_readings(folder: Path, measured: Iterable[Measured], frame: Frame) -> None:
+    parts, count = [], 0
+    with pq.ParquetWriter(folder / "evidence.parquet", EVIDENCE_SCHEMA, use_dictionary=["reading"]) as writer:
+        for joint in measured:
+            readings, points = joint.readings, joint.evidence
+            offset = points["depth_mm"] - readings["depth_mm"].to_numpy(np.float32)[points["spot"]]
+            used = points["used"] & readings["step_mm"].notna().to_numpy()[points["spot"]]
+            writer.write(pa.table([count + points["spot"], points["across_mm"], offset, used], schema=EVIDENCE_SCHEMA))
+            parts.append(readings.assign(kind=joint.kind, ring=joint.ring))
+            count += len(readings)
+    if parts:
+        table = pd.concat(parts, ignore_index=True)
+        along, angle, depth = table[["along_m", "angle", "depth_mm"]].to_numpy().T
+        place = frame.xyz(along, angle, frame.grid.radius_m + depth / 1000)
+        parts = [table.assign(reading=table.index, angle_deg=np.degrees(angle), **place)]
+    write_table(folder, "readings", parts)
+
+
+def section_table(sections: Sections, frame: Frame) -> pd.DataFrame:
+    """Width and height are those of the open space: from the track bed to the crown."""
+    count = len(sections.outlines)
+    along = (np.arange(count) + np.minimum(np.arange(count) + 1, frame.axis.length_m)) / 2
+    middle, size, radius = np.zeros((count, 2)), np.full((count, 2), np.nan), np.full(count, np.nan)
+    for k, outline in enumerate(sections.outlines):
+        if outline.seen >= LEAST_SEEN:
+            size[k] = np.diff(outline.box, axis=0)[0]
+        if sections.circular[k] and outline.ellipse is not None:
+            middle[k], radius[k] = outline.middle, outline.ellipse[0]
+    columns = {"along_m": along, "radius_m": radius, "width_m": size[:, 0], "height_m": size[:, 1]}
+    return pd.DataFrame(columns | frame.xyz(along, np.arctan2(*middle.T), np.hypot(*middle.T)))
+
+
+def ring_table(rings: list[tuple[Lined, Edge]], design: RingDesign | None, frame: Frame) -> pd.DataFrame:
+    """Diameters and ovality are those of the ellipse that best fits the ring's face."""
+    start = np.array([edge.face.along_m for _, edge in rings])
+    end = np.array(
+        [start[k + 1] if own.ring.high.is_joint else own.ring.high.along_m for k, (own, _) in enumerate(rings)]
+    )
+    partial = np.array([not (own.ring.low.is_joint and own.ring.high.is_joint) for own, _ in rings])
+    seen = np.array([own.ring.low.seen and own.ring.high.seen for own, _ in rings])
+    key = np.array([own.ring.key_angle for own, _ in rings], float)
+    unknown = np.full(5, np.nan)
+    size, up, right, tall, askew = (
+        np.array([unknown if own.shell.ellipse is None else own.shell.ellipse for own, _ in rings]).T / 1000
+    )
+    radius, (up, right) = frame.grid.radius_m + size, np.nan_to_num([up, right])
+    nominal_m = design.diameter_m if design else 2 * frame.grid.radius_m
+    middle = (start + end) / 2
+    columns = {
+        "ring": np.arange(len(rings)),
+        "along_m": middle,
+        "start_m": start,
+        "end_m": end,
+        "width_m": np.where(seen, end - start, np.nan),
+        "partial": partial,
+        "design": np.where(np.isfinite(key), design.name if design else "", ""),
+        "key_angle_deg": np.degrees(key),
+        "horizontal_diameter_m": 2 * (radius - tall),
+        "vertical_diameter_m": 2 * (radius + tall),
+        "ovality_permille": 4000 * np.hypot(tall, askew) / nominal_m,
+    }
+    return pd.DataFrame(columns | frame.xyz(middle, np.arctan2(right, up), np.hypot(right, up)))
+
+
+def joint_table(rings: list[tuple[Lined, Edge]], grid: Grid) -> pd.DataFrame:
+    angles = np.radians(np.arange(-179, 180, VERTEX_EVERY_DEG))
+    columns = grid.column(angles)
+    rows: list[tuple[object, ...]] = []
+    for k, (own, edge) in enumerate(rings):
+        ring = own.ring
+        if ring.low.is_joint:
+            vertices = zip(
+                edge.along_m[columns].tolist(), np.degrees(angles).tolist(), edge.placed[columns].tolist(), strict=True
+            )
+            rows += [("inter", k, 0, *vertex) for vertex in vertices]
+        for seam in sorted((seam for seam in ring.seams if seam.number), key=lambda seam: seam.number):
+            along = np.array([face.at(np.array(seam.angle)) for face in (ring.low, ring.high)])
+            angle = np.degrees(wrap(seam.angle + seam.lean * (along - ring.middle_m) / grid.radius_m))
+            rows += [("intra", k, seam.number, *vertex, seam.seen) for vertex in zip(along, angle, strict=True)]
+    return pd.DataFrame(rows, columns=COLUMNS["joints"])
