@@ -78,6 +78,6 @@ def headlines(items: Iterable[Headline]) -> None:
     st.html(f'<div class="ts-figures">{"".join(map(cell, items))}</div>')
 
 
-def player(key: str, height_px: int) -> None:
+def player(key: str) -> None:
     """Not st.video, which would read the whole file into memory at every rerun."""
-    st.html(f'<video class="ts-video" style="height: {height_px}px" src="/video/{escape(key)}" controls muted></video>')
+    st.html(f'<video class="ts-video" src="/video/{escape(key)}" controls muted></video>')

@@ -20,7 +20,7 @@ def named(figure, name):
 def test_an_unmeasured_ring_is_not_drawn_as_a_small_step_and_a_thinly_measured_one_is_hollow():
     joints = (readings([1, 2], ring=1), readings([nan, nan], ring=2), readings([1, nan, nan], ring=3))
     table = grade_rings(rings(4).assign(chainage_m=0.0), grade_readings(joined(*joints), LIMITS), LIMITS)
-    figure = along.steps_by_ring(table, LIMITS, 1, 200)
+    figure = along.steps_by_ring(table, LIMITS, 1)
     unknown, (solid, hollow) = named(figure, "Not measured")[0], named(figure, "Within tolerance")
     assert (list(unknown.x), list(solid.x), list(hollow.x)) == ([0, 2], [1], [3])
     assert max(unknown.y) < 0
@@ -31,7 +31,7 @@ def test_the_fitted_walls_meet_the_joint_a_step_apart():
     fits = {"before_level_mm": 1.0, "before_slope": 0.01, "after_level_mm": 5.0, "after_slope": -0.02}
     reading = grade_readings(readings([4]).assign(**fits), LIMITS).iloc[0]
     points = pd.DataFrame({"across_mm": [-100, 0, 100], "offset_mm": [0, 20, 3], "used": [True, False, True]})
-    before, after = named(joint.evidence(points, reading, ("A", "B"), 200), "Fitted wall")
+    before, after = named(joint.evidence(points, reading, ("A", "B")), "Fitted wall")
     assert np.interp([-100, 0], before.x[::-1], before.y[::-1]) == pytest.approx([0, 1])
     assert np.interp([0, 100], after.x, after.y) == pytest.approx([5, 3])
 
@@ -50,8 +50,8 @@ def test_an_inferred_stretch_of_joint_is_dotted_and_no_line_joins_two_joints():
     figure = go.Figure()
     wall.add_joints(figure, joints)
     seen, inferred = figure.data
-    assert list(seen.y) == pytest.approx([0, 10, nan, 30, 40, nan], nan_ok=True)
-    assert list(inferred.y) == pytest.approx([10, 20, nan], nan_ok=True)
+    assert list(seen.x) == pytest.approx([0, 10, nan, 30, 40, nan], nan_ok=True)
+    assert list(inferred.x) == pytest.approx([10, 20, nan], nan_ok=True)
     assert (seen.line.dash, inferred.line.dash) == (None, "dot")
 
 
@@ -59,5 +59,5 @@ def test_an_inferred_stretch_of_joint_is_dotted_and_no_line_joins_two_joints():
 def test_millimetres_survive_map_coordinates_in_3d(colour_by):
     along_m = np.arange(5) / 1000
     points = pd.DataFrame({"along_m": along_m, "x": 38_500_000 + along_m, "y": 4e6, "z": 0.0, "label": 0})
-    (trace,) = cloud.cloud(points.assign(ring=1, segment=1, offset_mm=0.0), colour_by, 1, "z", 200).data
+    (trace,) = cloud.cloud(points.assign(ring=1, segment=1, offset_mm=0.0), colour_by, 1, "z").data
     assert np.diff(np.sort(trace.x)) == pytest.approx([0.001] * 4, abs=1e-6)

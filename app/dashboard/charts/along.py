@@ -17,9 +17,9 @@ from pipelines.limits import Limits
 CROWDED_RINGS = 120
 
 
-def steps_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int, height_px: int) -> go.Figure:
+def steps_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int) -> go.Figure:
     """The size of each ring's worst step of each kind. A click gives (ring, reading), or (ring, -1) with none."""
-    figure = _over_rings(rings, chosen, height_px, rows=(1, 1))
+    figure = _over_rings(rings, chosen, rows=(1, 1))
     scale = 0.55 if len(rings) > CROWDED_RINGS else 1
     for row, kind in enumerate(KINDS):
         step_mm, status, share = (rings[f"{kind}_{name}"] for name in ("step_mm", "status", "measured_share"))
@@ -44,9 +44,9 @@ def steps_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int, height_px: i
     return figure
 
 
-def shape_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int, height_px: int) -> go.Figure:
+def shape_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int) -> go.Figure:
     """Diameters above, ovality below. A click gives (ring,)."""
-    figure = _over_rings(rings, chosen, height_px, rows=(1, 1))
+    figure = _over_rings(rings, chosen, rows=(1, 1))
     figure.update_layout(yaxis={"title_text": "Diameter, m", "tickformat": ".3f"})
     horizontal_m, vertical_m, ovality = (
         rings[name] for name in ("horizontal_diameter_m", "vertical_diameter_m", "ovality_permille")
@@ -66,12 +66,12 @@ def shape_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int, height_px: i
     return figure
 
 
-def sections(table: pd.DataFrame, chosen: int, height_px: int) -> go.Figure:
+def sections(table: pd.DataFrame, chosen: int) -> go.Figure:
     """Width, height and, where the tunnel is circular, radius. A click gives (position in `table`,)."""
     names = {"width_m": "Width", "height_m": "Height", "radius_m": "Radius"}
     shown = [name for name in names if name != "radius_m" or table[name].notna().any()]
     chainage_m = table["chainage_m"]
-    figure = base.new_figure(height_px, rows=[1] * len(shown), hovermode="x", hoverdistance=-1)
+    figure = base.new_figure(rows=[1] * len(shown), hovermode="x", hoverdistance=-1)
     figure.update_layout(xaxis=base.chainage_axis(chainage_m.min() - 1, chainage_m.max() + 1), xaxis_title="Chainage")
     base.mark_span(figure, chainage_m.iloc[chosen] - 0.5, chainage_m.iloc[chosen] + 0.5)
     for row, name in enumerate(shown):
@@ -92,8 +92,8 @@ def sections(table: pd.DataFrame, chosen: int, height_px: int) -> go.Figure:
     return figure
 
 
-def _over_rings(rings: pd.DataFrame, chosen: int, height_px: int, rows: tuple[float, ...]) -> go.Figure:
-    figure = base.new_figure(height_px, rows, hovermode="x", hoverdistance=-1)
+def _over_rings(rings: pd.DataFrame, chosen: int, rows: tuple[float, ...]) -> go.Figure:
+    figure = base.new_figure(rows, hovermode="x", hoverdistance=-1)
     ticks = rings.iloc[:: -(-len(rings) // 10)]
     labels = [f"Ring {r}<br>{format_chainage(c)}" for r, c in zip(ticks["ring"], ticks["chainage_m"], strict=True)]
     span = [rings["ring"].min() - 0.7, rings["ring"].max() + 0.7]

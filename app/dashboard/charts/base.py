@@ -15,9 +15,13 @@ from pipelines.grading import Status
 SVG_POINTS = 1500
 # Rows of "not measured" crosses lie this share of the axis from its end, clear of any value.
 STRIP_SHARE = 0.07
+# Their markers stay large on a crowded chart.
+ABNORMAL = (Status.NEAR_LIMIT, Status.EXCEEDS)
+# One scale for every segmental lining, on which steps show and pockets saturate. Rough rock needs a wider one.
+LEAST_OFFSET_REACH_MM = 30
 
 
-def new_figure(height_px: int, rows: Sequence[float] = (1,), **layout: Any) -> go.Figure:
+def new_figure(rows: Sequence[float] = (1,), **layout: Any) -> go.Figure:
     """Plots of the given relative heights, from the top, over one x axis. Row n has the y axis `axis(n)`."""
     gap = 0.06 if len(rows) > 1 else 0
     edges = 1 - np.cumsum([0, *rows]) / sum(rows) * (1 + gap)
@@ -25,7 +29,6 @@ def new_figure(height_px: int, rows: Sequence[float] = (1,), **layout: Any) -> g
     figure = go.Figure(
         layout={
             "template": "none",
-            "height": height_px,
             "margin": {"l": 54, "r": 10, "t": 28, "b": 36},
             "font": {"family": '"Source Sans", sans-serif', "size": 12, "color": QUIET},
             "paper_bgcolor": "white",
@@ -63,7 +66,7 @@ def add_statuses(
         for chosen, fill in ((own & ~hollow, look.colour), (own & hollow, "white")):
             if chosen.any():
                 listed = fill == "white" or any(trace.name == look.label and trace.showlegend for trace in figure.data)
-                size_px = look.size_px * (scale if name == Status.OK else max(scale, 0.8))
+                size_px = look.size_px * (max(scale, 0.8) if name in ABNORMAL else scale)
                 marker = {"symbol": look.symbol, "size": size_px, "color": fill}
                 marker["line"] = {"color": look.colour, "width": 1.3}
                 style = {"name": look.label, "legendgroup": name, "showlegend": not listed, "yaxis": axis(row)}
@@ -107,6 +110,12 @@ def mark_span(figure: go.Figure, start: float, end: float) -> None:
 def mark_point(figure: go.Figure, x: float, y: float) -> None:
     marker = {"symbol": "circle-open", "size": 19, "color": CHOSEN, "line": {"width": 2.5}}
     figure.add_trace(scatter([x], [y], marker=marker))
+
+
+def offset_reach_mm(offset_mm: np.ndarray) -> float:
+    """How far a colour scale should reach either side of zero to show most of these."""
+    known_mm = np.abs(offset_mm[np.isfinite(offset_mm)])
+    return max(LEAST_OFFSET_REACH_MM, float(np.percentile(known_mm, 85).round(-1)) if len(known_mm) else 0)
 
 
 def angle_axis(between: str) -> dict[str, Any]:

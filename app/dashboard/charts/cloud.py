@@ -8,7 +8,6 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from app.dashboard.charts import base
-from app.dashboard.charts.wall import OFFSET_REACH_MM
 from app.dashboard.look import CHOSEN
 from models.classes import WALL_CLASSES
 
@@ -20,7 +19,7 @@ SEGMENT_COLOURS = ("#332288", "#88ccee", "#117733", "#bbbbbb", "#aa4499", "#44aa
 OFFSET_SCALE = ((0, "#762a83"), (0.5, "#d5d9de"), (1, "#1b7837"))
 
 
-def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str, height_px: int) -> go.Figure:
+def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str) -> go.Figure:
     """`colour_by` is Ring, Segment or Offset. `up` is the vertical axis of the input's coordinates."""
     points = points.sample(min(len(points), MOST_POINTS), random_state=0)
     # WebGL has only float32, in which map coordinates are good to half a metre.
@@ -28,7 +27,6 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
     local = (local - local.mean(axis=0)).astype(np.float32)
     hidden = {"visible": False}
     figure = base.new_figure(
-        height_px,
         showlegend=True,
         margin={"l": 0, "r": 0, "b": 0},
         xaxis=hidden,
@@ -39,7 +37,7 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
     wall = points["label"].isin(WALL_CLASSES).to_numpy()
     groups = [
         *_wall_groups(points, wall, colour_by, chosen_ring),
-        ("Fittings", ~wall, {"color": "#3a3f45", "size": 1.6}),
+        ("Fittings", ~wall, {"color": "#6b6257", "size": 1.5}),
     ]
     for name, members, marker in groups:
         if members.any():
@@ -55,8 +53,10 @@ def _wall_groups(
     if colour_by == "Offset":
         known = wall & points["offset_mm"].notna().to_numpy()
         bar = {"title": {"text": "Offset, mm (+ outwards)", "side": "right"}, "thickness": 10, "len": 0.7}
-        scale = {"colorscale": OFFSET_SCALE, "cmin": -OFFSET_REACH_MM, "cmax": OFFSET_REACH_MM, "colorbar": bar}
-        yield "Wall", known, scale | {"color": points["offset_mm"].to_numpy(np.float32)[known]}
+        offset_mm = points["offset_mm"].to_numpy(np.float32)[known]
+        reach_mm = base.offset_reach_mm(offset_mm)
+        scale = {"colorscale": OFFSET_SCALE, "cmin": -reach_mm, "cmax": reach_mm, "colorbar": bar}
+        yield "Wall", known, scale | {"color": offset_mm}
     elif colour_by == "Segment":
         known = wall & (points["segment"] > 0).to_numpy()
         for segment in map(int, np.unique(points["segment"][known])):

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from app.dashboard.charts import base
 from app.dashboard.charts.base import STRIP_SHARE, scatter
 from app.dashboard.look import CHOSEN, FAINT, INK, QUIET, STATUS
-from pipelines.chainage import clock_position
+from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import COVERAGE_SIGMAS
 from pipelines.limits import Limits
 
@@ -20,17 +20,18 @@ EVIDENCE_MARGIN_MM = 12
 def describe(reading: dict | pd.Series) -> str:
     angle_deg = reading["angle_deg"]
     value = f"not measured: {reading['reason']}" if pd.isna(reading["step_mm"]) else f"{reading['step_mm']:+.1f} mm"
-    return f"{round(angle_deg)}° ({clock_position(angle_deg)}) · {STATUS[reading['status']].sign} {value}"
+    # The readings of an intra-ring joint share an angle, and differ in chainage.
+    along = f" at {format_chainage(reading['chainage_m'])}" if reading["kind"] == "intra" else ""
+    return f"{round(angle_deg)}° ({clock_position(angle_deg)}){along} · {STATUS[reading['status']].sign} {value}"
 
 
-def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits, height_px: int) -> go.Figure:
+def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits) -> go.Figure:
     """One ring's readings of the chosen kind. A click gives (ring, reading)."""
     own = readings[readings["kind"] == chosen["kind"]]
     limit_mm = limits.step_mm(chosen["kind"])
     reach_mm = 1.3 * max(limit_mm, own["step_mm"].abs().fillna(0).max())
     strip_mm = -reach_mm * (1 + STRIP_SHARE)
     figure = base.new_figure(
-        height_px,
         hovermode="x" if chosen["kind"] == "inter" else "closest",
         xaxis=base.angle_axis("<br>") | {"range": [-185, 185]},
         yaxis={"title_text": "Step, mm (+ outwards)", "range": [-reach_mm * (1 + 2 * STRIP_SHARE), reach_mm]},
@@ -50,12 +51,11 @@ def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits, he
     return figure.update_layout(showlegend=True)
 
 
-def evidence(points: pd.DataFrame, reading: pd.Series, sides: tuple[str, str], height_px: int) -> go.Figure:
+def evidence(points: pd.DataFrame, reading: pd.Series, sides: tuple[str, str]) -> go.Figure:
     """The points across a joint, and the wall fitted on each side, carried on to the joint."""
     used = points[points["used"]]
     reach_mm = 1.05 * max(points["across_mm"].abs().max(), 10)
     figure = base.new_figure(
-        height_px,
         showlegend=True,
         xaxis={"title_text": "Across the joint, mm", "range": [-reach_mm, reach_mm]},
         yaxis={"title_text": "Offset, mm (+ outwards)"},

@@ -17,39 +17,40 @@ from app.dashboard.selection import Selection
 from pipelines.grading import Status
 from pipelines.scan.result import WallPicture
 
-# Black to white spans this far either side of the fitted section: steps show, and pockets and fittings saturate.
-OFFSET_REACH_MM = 30
-HATCH_PX = 28
+HATCH_PX = 36
 
 
-def unrolled(picture: WallPicture, origin_m: float, by_intensity: bool, height_px: int) -> go.Figure:
-    """Chainage to the right and the crown in the middle, as seen from above. `picture` is at least 2 by 2."""
+def unrolled(picture: WallPicture, origin_m: float, reach_mm: float | None) -> go.Figure:
+    """As seen from above: chainage upwards, the crown in the middle. `picture` is at least 2 by 2.
+
+    Shaded by offset, from light at `reach_mm` inwards to dark as far outwards, or by intensity if that is None.
+    """
     start_m, end_m = origin_m + _edges(picture.along_m)
     first_deg, last_deg = _edges(picture.angle_deg)
     figure = base.new_figure(
-        height_px,
         showlegend=True,
-        xaxis=base.chainage_axis(start_m, end_m) | {"showgrid": False},
-        yaxis=base.angle_axis(" · ") | {"range": [180, -180], "showgrid": False},
+        margin_r=66,
+        xaxis=base.angle_axis("<br>") | {"range": [-180, 180], "showgrid": False},
+        yaxis=base.chainage_axis(start_m, end_m) | {"showgrid": False},
     )
-    shade = picture.intensity if by_intensity else 0.5 - picture.offset_mm / (2 * OFFSET_REACH_MM)
-    place = {"xref": "x", "x": start_m, "sizex": end_m - start_m, "yref": "y", "y": first_deg}
-    figure.add_layout_image(place, sizey=last_deg - first_deg, source=_image(shade.T), sizing="stretch", layer="below")
+    shade = picture.intensity if reach_mm is None else 0.5 - picture.offset_mm / (2 * reach_mm)
+    place = {"xref": "x", "x": first_deg, "sizex": last_deg - first_deg, "yref": "y", "y": end_m}
+    figure.add_layout_image(place, sizey=end_m - start_m, source=_image(shade[::-1]), sizing="stretch", layer="below")
     # Axes are drawn only for a trace.
-    figure.add_trace(scatter([start_m], [0], marker={"opacity": 0}))
+    figure.add_trace(scatter([0], [start_m], marker={"opacity": 0}))
     return figure
 
 
 def add_joints(figure: go.Figure, joints: pd.DataFrame) -> None:
     """Solid where the joint was seen, dotted where its place is only inferred."""
-    x, y, seen = joints["chainage_m"].to_numpy(), joints["angle_deg"].to_numpy(), joints["seen"].to_numpy(bool)
+    x, y, seen = joints["angle_deg"].to_numpy(), joints["chainage_m"].to_numpy(), joints["seen"].to_numpy(bool)
     names = joints[["kind", "ring", "joint"]].to_numpy()
     # A stroke joins two vertices of one joint, unless it would cross the picture from one edge to the other.
-    joined = (names[1:] == names[:-1]).all(axis=1) & (np.abs(np.diff(y)) < 180)
+    joined = (names[1:] == names[:-1]).all(axis=1) & (np.abs(np.diff(x)) < 180)
     certain = seen[1:] & seen[:-1]
     for strokes, name, line in (
         (joined & certain, "Joint seen", {"color": CHOSEN, "width": 1.2}),
-        (joined & ~certain, "Joint inferred", {"color": INK, "width": 1.2, "dash": "dot"}),
+        (joined & ~certain, "Joint inferred", {"color": INK, "width": 2, "dash": "dot"}),
     ):
         # Unbroken runs, so that dots keep their spacing; -1 picks the gap that is appended.
         runs = np.split(np.flatnonzero(strokes), np.flatnonzero(np.diff(np.flatnonzero(strokes)) > 1) + 1)
@@ -61,15 +62,18 @@ def add_joints(figure: go.Figure, joints: pd.DataFrame) -> None:
 def add_readings(figure: go.Figure, readings: pd.DataFrame, chosen: Selection, origin_m: float) -> None:
     """Marks readings that are not fine, and the chosen ring and reading. A click gives (ring, reading)."""
     marked = readings[readings["status"] != Status.OK]
-    base.add_statuses(figure, marked["chainage_m"], marked["angle_deg"], marked["status"], scale=0.6)
+    base.add_statuses(figure, marked["angle_deg"], marked["chainage_m"], marked["status"], scale=0.6)
+    for status in base.ABNORMAL:  # in the legend of the chart above; here they would wrap it
+        figure.update_traces(showlegend=False, selector={"legendgroup": status})
     text = [f"Ring {row['ring']} · {escape(describe(row), quote=False)}" for row in readings.to_dict("records")]
-    base.add_targets(figure, readings["chainage_m"], readings["angle_deg"], readings[["ring", "reading"]], text)
+    base.add_targets(figure, readings["angle_deg"], readings["chainage_m"], readings[["ring", "reading"]], text)
     start_m, end_m = origin_m + chosen.ring["start_m"], origin_m + chosen.ring["end_m"]
-    figure.add_shape(type="rect", x0=start_m, x1=end_m, y0=167, y1=180, fillcolor=CHOSEN, line_width=0)
-    label = {"text": f"Ring {chosen.number}", "font": {"color": "white"}, "showarrow": False}
-    figure.add_annotation(x=(start_m + end_m) / 2, y=173.5, **label)
+    margin = {"xref": "paper", "xsizemode": "pixel", "xanchor": 1, "x0": 2, "x1": 64}
+    figure.add_shape(type="rect", y0=start_m, y1=end_m, fillcolor=CHOSEN, line_width=0, **margin)
+    label = {"text": f"Ring {chosen.number}", "font": {"color": "white"}, "showarrow": False, "xanchor": "center"}
+    figure.add_annotation(xref="paper", x=1, xshift=33, y=(start_m + end_m) / 2, **label)
     if chosen.reading is not None:
-        base.mark_point(figure, chosen.reading["chainage_m"], chosen.reading["angle_deg"])
+        base.mark_point(figure, chosen.reading["angle_deg"], chosen.reading["chainage_m"])
 
 
 def _edges(centres: np.ndarray) -> np.ndarray:
@@ -80,7 +84,7 @@ def _edges(centres: np.ndarray) -> np.ndarray:
 def _image(shade: np.ndarray) -> str:
     """0..1 as grey, and NaN hatched. A picture is a twentieth the size of the same values as a heat map."""
     rows, columns = np.arange(shade.shape[0])[:, None], np.arange(shade.shape[1])
-    hatch = np.where((rows // 2 + columns) % HATCH_PX < 3, 205, 255)
+    hatch = np.where((rows + columns) % HATCH_PX < 3, 205, 255)
     grey = np.where(np.isnan(shade), hatch, 85 + 165 * shade.clip(0, 1))
     buffer = io.BytesIO()
     Image.fromarray(grey.astype(np.uint8)).save(buffer, "JPEG", quality=85)

@@ -17,8 +17,6 @@ from pipelines.reports.summary import extent
 from pipelines.store import inspections, jobs
 from pipelines.store.inspections import Record
 
-VIDEO_ALONE_PX = 520
-
 
 def show() -> None:
     record = inspections.find(data.workspace(), st.query_params.get("id", ""))
@@ -35,7 +33,7 @@ def show() -> None:
         markup.headlines(_headlines(scan))
     markup.notes(inspection.notes)
     if scan is None:
-        panels.video(inspection, VIDEO_ALONE_PX)
+        panels.video(inspection)
     elif len(scan.rings):
         rings.show(inspection, scan)
     else:
@@ -91,6 +89,7 @@ def _headlines(scan: GradedScan) -> list[Headline]:
     return [
         over,
         *(_largest(scan, kind) for kind in KINDS),
+        _largest_ovality(scan),
         Headline("Measured, inter- and intra-ring", " and ".join(shares), "of readings"),
         Headline("Rings", f"{len(scan.rings):,}", length),
     ]
@@ -101,6 +100,14 @@ def _largest(scan: GradedScan, kind: str) -> Headline:
     if reading is None:
         return Headline(label, "Not measured", "", Status.NOT_MEASURED)
     return Headline(label, f"{reading['step_mm']:+.1f} mm", f"ring {reading['ring']}", reading["status"])
+
+
+def _largest_ovality(scan: GradedScan) -> Headline:
+    ovality = scan.rings["ovality_permille"]
+    if ovality.isna().all():
+        return Headline("Largest ovality", "Not measured", "", Status.NOT_MEASURED)
+    ring = scan.rings.iloc[int(ovality.argmax())]
+    return Headline("Largest ovality", f"{ovality.max():.1f} ‰", f"ring {ring['ring']}", ring["ovality_status"])
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import streamlit as st
 from app.dashboard import data, markup, selection
 from app.dashboard.charts import cloud as cloud_chart
 from app.dashboard.charts import wall as wall_chart
+from app.dashboard.charts.base import offset_reach_mm
 from app.dashboard.look import KIND
 from app.dashboard.markup import Badge
 from app.dashboard.selection import Selection
@@ -14,19 +15,18 @@ from pipelines.chainage import format_chainage
 from pipelines.grading import KINDS, Status
 from pipelines.inspection import NOT_ANALYSED, GradedScan, Inspection
 
-LARGE_PX = 520
 # How far each view reaches either side of the chosen place: a few rings.
-WALL_REACH_M = 4.5
+WALL_REACH_M = 5.0
 CLOUD_REACH_M = 2.4
 
 
-def video(inspection: Inspection, height_px: int) -> None:
+def video(inspection: Inspection) -> None:
     shown = inspection.videos[0]
     markup.heading("Video", "no chainage", [Badge(NOT_ANALYSED, Status.NOT_MEASURED)])
     if len(inspection.videos) > 1:
         names = [f"{number}. {item.source.name}" for number, item in enumerate(inspection.videos, 1)]
         shown = inspection.videos[names.index(st.selectbox("Video", names, label_visibility="collapsed"))]
-    markup.player(shown.key, height_px)
+    markup.player(shown.key)
 
 
 def wall(scan: GradedScan, along_m: float, chosen: Selection | None) -> None:
@@ -38,7 +38,8 @@ def wall(scan: GradedScan, along_m: float, chosen: Selection | None) -> None:
     if min(picture.offset_mm.shape) < 2:
         markup.notice("The wall was not seen here.")
         return
-    figure = wall_chart.unrolled(picture, scan.anchor.origin_m, shade == "Intensity", LARGE_PX)
+    reach_mm = offset_reach_mm(picture.offset_mm[::5, ::5]) if shade == "Offset" else None
+    figure = wall_chart.unrolled(picture, scan.anchor.origin_m, reach_mm)
     if chosen:
         joints = data.joints(scan)
         nearby = scan.rings.loc[(scan.rings["end_m"] >= start_m) & (scan.rings["start_m"] <= end_m), "ring"]
@@ -46,9 +47,8 @@ def wall(scan: GradedScan, along_m: float, chosen: Selection | None) -> None:
         readings = scan.readings[scan.readings["along_m"].between(start_m, end_m)]
         wall_chart.add_readings(figure, readings, chosen, scan.anchor.origin_m)
     plot(figure, "wall", selection.choose_ring if chosen else None)
-    reach_mm = wall_chart.OFFSET_REACH_MM
-    key = f"Dark is {reach_mm} mm outwards, light {reach_mm} mm inwards." if shade == "Offset" else "Dark is weak."
-    markup.quiet(f"{key} Hatched: the scanner did not see the wall.")
+    key = f"Dark is {reach_mm:g} mm outwards, light {reach_mm:g} mm inwards." if reach_mm else "Dark is a weak return."
+    markup.quiet(f"{key} Hatched: hidden by a fitting or not scanned.")
 
 
 def cloud(inspection: Inspection, scan: GradedScan, along_m: float, ring: int | None) -> None:
@@ -61,7 +61,7 @@ def cloud(inspection: Inspection, scan: GradedScan, along_m: float, ring: int | 
     if points.empty:
         markup.notice("The scan has no points here.")
         return
-    plot(cloud_chart.cloud(points, colour_by, ring, inspection.record.options.scan.up, LARGE_PX), "cloud")
+    plot(cloud_chart.cloud(points, colour_by, ring, inspection.record.options.scan.up), "cloud")
     markup.quiet("Thinned for viewing. Drag to turn, scroll to zoom.")
 
 
@@ -93,7 +93,8 @@ def about(inspection: Inspection, scan: GradedScan) -> None:
         rows["Limits"] = (
             f"Inter-ring {limits.inter_ring_mm:g} mm, intra-ring {limits.intra_ring_mm:g} mm, ovality "
             f"{limits.ovality_permille:g} ‰, near above {limits.near_limit_share:.0%} "
-            f"({'given with --limits' if record.options.limits else 'set on the Limits page'})"
+            f"({'given with --limits' if record.options.limits else 'set on the Limits page'}). "
+            "The defaults for ovality and the amber band are Tunnelscope's own, from no standard."
         )
     markup.facts(rows)
 

@@ -17,9 +17,6 @@ from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import COVERAGE_SIGMAS, Status
 from pipelines.inspection import GradedScan, Inspection
 
-OVERVIEW_PX = 235
-JOINT_PX = 255
-SHAPE_PX = 300
 NEARBY_RINGS = 30
 
 
@@ -30,9 +27,9 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         shown = _overview(scan, chosen)
     with right:
         if inspection.videos:
-            panels.video(inspection, OVERVIEW_PX - 10)
+            panels.video(inspection)
         else:
-            _events(scan, chosen, OVERVIEW_PX - 10)
+            _events(scan, chosen)
     _chooser(scan, chosen)
     if chosen.reading is None:
         markup.notice(f"Ring {chosen.number} has no readings: none of its joints was found.")
@@ -52,7 +49,7 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         _shape(scan, shown, chosen)
     for column in beside:
         with column:
-            _events(scan, chosen, SHAPE_PX)
+            _events(scan, chosen)
     left, right = st.columns(2, gap="medium")
     with left:
         panels.coverage(scan)
@@ -67,11 +64,11 @@ def _overview(scan: GradedScan, chosen: Selection) -> pd.DataFrame:
         markup.heading("Ring by ring", "the worst step of each ring; click one to go there")
         if switch("Rings shown", ["All", "Nearby"] if len(rings) > 2 * NEARBY_RINGS else ["All"]) == "Nearby":
             rings = rings[(rings["ring"] - chosen.number).abs() <= NEARBY_RINGS]
-    plot(along.steps_by_ring(rings, scan.limits, chosen.number, OVERVIEW_PX), "overview", selection.choose_ring)
+    plot(along.steps_by_ring(rings, scan.limits, chosen.number), "overview", selection.choose_ring)
     return rings
 
 
-def _events(scan: GradedScan, chosen: Selection, height_px: int) -> None:
+def _events(scan: GradedScan, chosen: Selection) -> None:
     events = scan.events
     markup.heading("Over tolerance", "worst first; click one to go there" if len(events) else "")
     if events.empty:
@@ -101,7 +98,7 @@ def _events(scan: GradedScan, chosen: Selection, height_px: int) -> None:
         key="events",
         on_select=clicked,
         selection_mode="single-cell",
-        height=height_px,
+        height="content",
         row_height=28,
         hide_index=True,
         column_config=formats,
@@ -121,7 +118,9 @@ def _chooser(scan: GradedScan, chosen: Selection) -> None:
         # Each joint is offered as its worst reading.
         worst = chosen.readings.drop_duplicates("joint").sort_values("joint")
         joints = {
-            int(row["reading"]): f"{STATUS[row['status']].sign} {KIND[row['kind']]}: {' | '.join(_sides(scan, row))}"
+            int(
+                row["reading"]
+            ): f"{STATUS[row['status']].sign} {KIND[row['kind']]}: {' | '.join(_sides(scan, chosen, row))}"
             for _, row in worst.iterrows()
         }
         choice("Joint", joints, int(worst.loc[worst["joint"] == reading["joint"], "reading"].iloc[0]), to_reading, 330)
@@ -134,7 +133,7 @@ def _round_the_ring(scan: GradedScan, chosen: Selection, reading: pd.Series) -> 
     ring = chosen.number
     title = f"Joint between rings {ring - 1} and {ring}" if reading["kind"] == "inter" else f"Joints within ring {ring}"
     markup.heading(title, f"bars are ±{COVERAGE_SIGMAS:g}σ; click a reading for its points")
-    plot(joint.round_the_ring(chosen.readings, reading, scan.limits, JOINT_PX), "round", selection.choose_ring)
+    plot(joint.round_the_ring(chosen.readings, reading, scan.limits), "round", selection.choose_ring)
 
 
 def _evidence(scan: GradedScan, chosen: Selection, reading: pd.Series) -> None:
@@ -146,10 +145,9 @@ def _evidence(scan: GradedScan, chosen: Selection, reading: pd.Series) -> None:
         markup.heading(f"Points at {where}: {reading['step_mm']:+.1f} ± {reading['sigma_mm']:.2f} mm", "", badges)
     points = scan.result.evidence(int(reading["reading"]))
     if points.empty:
-        with st.container(height=JOINT_PX, border=False):
-            markup.notice("The scan has no points at this place.")
+        markup.notice("The scan has no points at this place.")
     else:
-        plot(joint.evidence(points, reading, _sides(scan, reading), JOINT_PX), "evidence")
+        plot(joint.evidence(points, reading, _sides(scan, chosen, reading)), "evidence")
 
 
 def _shape(scan: GradedScan, shown: pd.DataFrame, chosen: Selection) -> None:
@@ -161,13 +159,15 @@ def _shape(scan: GradedScan, shown: pd.DataFrame, chosen: Selection) -> None:
         f"width {amount(ring['width_m'], '.3f', 'm')}",
     )
     markup.heading("Diameters and ovality", f"ring {chosen.number}: {', '.join(sizes)}")
-    plot(along.shape_by_ring(shown, scan.limits, chosen.number, SHAPE_PX), "shape", selection.choose_ring)
+    plot(along.shape_by_ring(shown, scan.limits, chosen.number), "shape", selection.choose_ring)
 
 
-def _sides(scan: GradedScan, reading: pd.Series) -> tuple[str, str]:
+def _sides(scan: GradedScan, chosen: Selection, reading: pd.Series) -> tuple[str, str]:
     """What lies before the joint and after it."""
     if reading["kind"] == "inter":
         return f"Ring {reading['ring'] - 1}", f"Ring {reading['ring']}"
     design, before = scan.summary.design, int(reading["joint"])
-    after = 1 if design and before == len(design.segment_angles_deg) else before + 1
+    if design is None or pd.isna(chosen.ring["key_angle_deg"]):  # without the key, segments have no numbers
+        return f"Before joint {before}", f"After joint {before}"
+    after = 1 if before == len(design.segment_angles_deg) else before + 1
     return "Key" if before == 1 else f"Segment {before}", "Key" if after == 1 else f"Segment {after}"

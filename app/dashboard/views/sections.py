@@ -10,14 +10,12 @@ from app.dashboard.views.widgets import plot, stepper
 from pipelines.chainage import format_chainage
 from pipelines.inspection import GradedScan, Inspection
 
-CHART_PX = 320
-
 
 def show(inspection: Inspection, scan: GradedScan) -> None:
     chart, *beside = st.columns([2, 1] if inspection.videos else [1], gap="medium")
     for column in beside:
         with column:
-            panels.video(inspection, CHART_PX)
+            panels.video(inspection)
     if scan.sections.empty:
         markup.notice("The scan is too short for a section.")
         return
@@ -25,7 +23,7 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
     section = scan.sections.iloc[chosen]
     with chart:
         markup.heading("Sections", "one each metre; click one to go there")
-        plot(along.sections(scan.sections, chosen, CHART_PX), "sections", selection.choose_section)
+        plot(along.sections(scan.sections, chosen), "sections", selection.choose_section)
     with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
         labels = dict(enumerate(map(format_chainage, scan.sections["chainage_m"])))
         stepper("Section", labels, chosen, selection.choose_section, 200)

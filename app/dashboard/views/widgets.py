@@ -14,7 +14,7 @@ PLOT_CONFIG = {
 
 
 def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = None) -> None:
-    """`on_click` is given the clicked point's customdata."""
+    """`on_click` is given the clicked point's customdata. The height is in style.css, by `key`."""
 
     def clicked() -> None:
         ids = [point["customdata"] for point in st.session_state[key].selection.points if "customdata" in point]
@@ -22,7 +22,7 @@ def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = Non
             on_click(*ids[-1])
 
     options: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
-    st.plotly_chart(figure, key=key, theme=None, config=PLOT_CONFIG, **options)
+    st.plotly_chart(figure, key=key, theme=None, height="stretch", config=PLOT_CONFIG, **options)
 
 
 def choice(label: str, labels: Mapping[int, str], chosen: int, on_change: Callable[[int], None], width_px: int) -> None:
