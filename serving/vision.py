@@ -6,11 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from torch.nn import functional as F
 
 from models.devices import best_device, fast_dtype
 from models.vision.files import ENHANCER_WEIGHTS, SEGMENTER_WEIGHTS, load_enhancer, load_segmenter
-from models.vision.segmenter import input_size
+from models.vision.segmenter import input_size, stacked
 
 
 class Segmenter:
@@ -34,11 +33,10 @@ class Segmenter:
         class's probability times 255.
         """
         picture = _picture(arrays)
-        picture = _resized(picture, input_size(picture.shape[1], picture.shape[0], self._network.config.input_pixels))
-        if self._enhancer is not None:
-            picture = cv2.merge([*cv2.split(picture), *cv2.split(self._enhancer.enhance(picture))])
-        logits, _ = self._network(torch.from_numpy(picture)[None].to(self._device))
-        labels, scores = _decide(logits.float())
+        size = input_size(picture.shape[1], picture.shape[0], self._network.config.input_pixels)
+        batch = torch.from_numpy(stacked(_resized(picture, size), self._enhancer))[None]
+        logits, _ = self._network(batch.to(self._device))
+        labels, scores = _decide(logits[0], size)
         return {"labels": labels, "scores": scores}
 
 
@@ -56,18 +54,17 @@ class Enhancer:
         return {"picture": self._network.enhance(_picture(arrays))}
 
 
-def _decide(logits: torch.Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """The best class and its probability at twice the logits' resolution, which puts edges between cells."""
-    logits = logits.contiguous()
-    best = logits.amax(dim=1, keepdim=True)
-    # Few classes lead anywhere in one picture, and only those are worth enlarging.
-    present = (logits == best).flatten(2).any(dim=2)[0].nonzero()[:, 0]
-    chances = F.interpolate(logits.softmax(dim=1)[:, present], scale_factor=2.0, mode="bilinear")[0]
-    levels = chances.mul_(255).round_().byte().cpu().numpy()
-    scores = levels.max(axis=0)
-    labels = np.zeros_like(scores)
-    for kind, level in zip(present.tolist(), levels, strict=True):
-        labels[level == scores] = kind
+def _decide(logits: torch.Tensor, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    """The best class and its probability at `size`. Enlarging the probabilities first puts edges inside cells."""
+    chances = logits.contiguous().float().softmax(dim=0).mul_(255).cpu().numpy()
+    best = chances.max(axis=0)
+    labels, scores = np.zeros(size[::-1], np.uint8), np.zeros(size[::-1], np.uint8)
+    for kind, chance in enumerate(chances):
+        # Few classes lead anywhere in one picture, and only those are worth enlarging.
+        if (chance == best).any():
+            level = cv2.resize(cv2.convertScaleAbs(chance), size, interpolation=cv2.INTER_LINEAR)
+            np.putmask(labels, level > scores, kind)
+            np.maximum(scores, level, out=scores)
     return labels, scores
 
 

@@ -1,5 +1,6 @@
 """Building blocks that the encoders and the head share."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
@@ -21,7 +22,13 @@ class ConvNorm(nn.Module):
         self.linear = linear
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.bn(self.conv(x))
+        if self.training and self.conv.groups > 1 and self.conv.stride[0] > 1:
+            # A CPU takes thirty times as long over a strided depthwise layer's gradient in bfloat16.
+            with torch.autocast(x.device.type, enabled=False):
+                x = self.conv(x.float()).to(x.dtype)
+        else:
+            x = self.conv(x)
+        x = self.bn(x)
         return x if self.linear else x.relu_()
 
     def fold(self) -> None:

@@ -34,7 +34,7 @@ THRESHOLDS = {
     PictureClass.WORKER: Threshold(score=0.7, area=0.002),
 }
 
-JOIN_CELLS = 5
+JOIN_CELLS = 9
 """Patches of one class with a gap narrower than this, in label cells, are one object: a worker behind a rail."""
 
 
@@ -70,7 +70,7 @@ def find_patches(labels: np.ndarray, scores: np.ndarray, size: tuple[int, int]) 
             own_scores = scores[window][y : y + h, x : x + w][own]
             patches.append(
                 PictureObject(
-                    kind=PictureClass(kind),
+                    kind=PictureClass(int(kind)),
                     box=(x0 * across, y0 * down, (x0 + inner_w) * across, (y0 + inner_h) * down),
                     score=float(own_scores.mean()) / 255,
                     pixels=max(round(own_scores.size * across * down), 1),

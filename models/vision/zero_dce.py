@@ -22,8 +22,10 @@ BRIGHT_LEVEL = 0.42
 
 _WIDTH = 32
 
-# The losses' constants. The first three are the paper's.
-EXPOSURE = 0.6
+EXPOSURE = 0.5
+"""The level aimed at. The paper's 0.6 bleaches concrete and shows more of the sensor's noise."""
+
+# Zero-DCE's published patch sizes and loss weights.
 EXPOSURE_PATCH = 16
 SPATIAL_PATCH = 4
 COLOUR_WEIGHT = 0.5

@@ -1,0 +1,37 @@
+"""The segmenter's loss: cross-entropy and Dice, over labels that may be uncertain."""
+
+import torch
+from torch import Tensor
+
+from models.classes import PictureClass
+
+_TINY = 1e-7
+
+DICE_SMOOTHING = 6.0
+"""In output cells. It keeps a speck of a class from weighing as much as a whole object."""
+
+
+def segmentation_loss(logits: Tensor, kinds: Tensor, sure: Tensor, known: Tensor) -> Tensor:
+    """Cross-entropy plus the Dice loss of the classes in the batch.
+
+    `logits` is (batch, classes, h, w). The others are (batch, samples, h, w), several labels to each cell, so that a
+    cell on an edge learns the share of each class. `kinds` holds class ids. Where `sure` is false, background is as
+    right as that class. Where `known` is false nothing is learnt.
+    """
+    chances = logits.float().contiguous().softmax(dim=1)
+    sure = sure & known
+    doubted = known & ~sure
+    of_label = chances.gather(1, kinds)
+    right = of_label + chances[:, :1] * (doubted & (kinds != PictureClass.BACKGROUND))
+    cross_entropy = -((right + _TINY).log() * known).sum() / known.sum().clamp(min=1)
+
+    def by_class(values: Tensor) -> Tensor:
+        totals = values.new_zeros(len(values), chances.shape[1])
+        return totals.scatter_add(1, kinds.flatten(1), values.flatten(1)).sum(dim=0) / kinds.shape[1]
+
+    true, both = by_class(sure.float()), by_class(of_label * sure)
+    predicted = torch.einsum("bchw,bhw->c", chances, known.float().mean(dim=1)) - by_class(of_label * doubted)
+    # The logarithm keeps up the pull on a class that is not yet found at all, where plain Dice is flat.
+    dice = -((2 * both + DICE_SMOOTHING) / (true + predicted + DICE_SMOOTHING)).log()
+    present = true[1:] > 0
+    return cross_entropy + (dice[1:] * present).sum() / present.sum().clamp(min=1)
