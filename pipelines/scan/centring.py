@@ -20,7 +20,7 @@ WIDEST = 36
 """Half the widest joint, in bins."""
 CENTRES_MM = np.arange(-CENTRES, CENTRES + 1) * BIN_MM
 # A point that fits nothing is this likely, beside one that fits exactly.
-ODD = 0.004
+ODD = 0.03
 GROOVE_DEPTH_MM = 30.0
 # Past this many units of log-likelihood a piece of the strip has less and less say: it may be a bracket or a stain.
 MOST_SAY = 6.0
@@ -47,7 +47,7 @@ class Look:
     darker those are, in standard deviations of the wall's shade."""
 
     width_mm: float = 0.0
-    sunken: float = 0.5
+    sunken: float = 0.8
     dark: float = 0.6
     darkness: float = 2.0
     darkness_spread: float = 2.5

@@ -4,8 +4,8 @@ import numba
 import numpy as np
 from scipy.signal import find_peaks
 
-from pipelines.scan.grid import PIXEL_M, SECTOR, Grid
-from pipelines.scan.lines import add_pairs, joint_signs
+from pipelines.scan.grid import CELL, PIXEL_M, SECTOR, Grid
+from pipelines.scan.lines import add_pairs, contrasts, joint_signs
 from pipelines.scan.pockets import facing_pairs
 from pipelines.scan.wall import Patch, Wall
 
@@ -21,9 +21,11 @@ APART_M = 0.1
 LEAST_SCORE = 0.04
 
 
-def face_candidates(patch: Patch, pockets: np.ndarray, wall: Wall) -> np.ndarray:
-    """`CANDIDATE` records in order along a patch whose pockets are blanked."""
-    signs = joint_signs(_sector_sums(patch.count, patch.depth_mm, patch.shade), wall.noise_mm, wall.shade_noise, 3)
+def face_candidates(patch: Patch, section_mm: np.ndarray, pockets: np.ndarray, wall: Wall) -> np.ndarray:
+    """`CANDIDATE` records in order along a patch whose pockets are blanked. `section_mm` is its depth by column."""
+    strands = contrasts(_strands(patch.count, patch.depth_mm, patch.shade, section_mm))
+    sectors = strands.reshape(-1, SECTOR // CELL, *strands.shape[1:]).sum(axis=1)
+    signs = joint_signs(sectors, wall.noise_mm, wall.shade_noise, 3)
     in_view = signs >= 0
     if not in_view.any():
         return np.empty(0, CANDIDATE)
@@ -33,10 +35,10 @@ def face_candidates(patch: Patch, pockets: np.ndarray, wall: Wall) -> np.ndarray
     in_view = signs >= 0
     leans, shifts = _leans(wall.grid)
     total, lean = _best_lean(np.where(in_view, _spread(signs) - np.float32(chance.mean()), np.float32(0)), shifts)
-    sectors = np.maximum(np.convolve(in_view.sum(axis=0), np.full(5, 0.2), "same"), LEAST_IN_VIEW * len(signs))
-    score = total / sectors / (1 - chance.mean())
+    seen = np.maximum(np.convolve(in_view.sum(axis=0), np.full(5, 0.2), "same"), LEAST_IN_VIEW * len(signs))
+    score = total / seen / (1 - chance.mean())
     rows = find_peaks(score, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
-    sureness = total[rows] / np.sqrt(sectors[rows]) / max(chance.std(), 0.1)
+    sureness = total[rows] / np.sqrt(seen[rows]) / max(chance.std(), 0.1)
     return np.rec.fromarrays([patch.along_m[rows], *leans[lean[rows]].T, score[rows], sureness], CANDIDATE).view(
         np.ndarray
     )
@@ -59,26 +61,19 @@ def _leans(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _sector_sums(count: np.ndarray, depth_mm: np.ndarray, shade: np.ndarray) -> np.ndarray:
-    """(sectors, 3, rows). Where part of a row is hidden, the wall's slope round the ring must not look like a step."""
+def _strands(count: np.ndarray, depth_mm: np.ndarray, shade: np.ndarray, section_mm: np.ndarray) -> np.ndarray:
+    """(columns / CELL, 3, rows), as `contrasts` takes them."""
     rows, columns = count.shape
-    sums = np.zeros((columns // SECTOR, 3, rows))
-    for sector in range(len(sums)):
-        first = sector * SECTOR
-        moment = lever = 0.0
-        middles = np.zeros(rows)
-        for row in range(rows):
-            n = d = s = x = xx = xd = 0.0
-            for k in range(SECTOR):
-                weight, depth = count[row, first + k], depth_mm[row, first + k]
-                n, d, s = n + weight, d + weight * depth, s + weight * shade[row, first + k]
-                x, xx, xd = x + weight * k, xx + weight * k * k, xd + weight * k * depth
-            sums[sector, 0, row], sums[sector, 1, row], sums[sector, 2, row], middles[row] = n, d, s, x
-            if n > 0:
-                moment, lever = moment + xd - x * d / n, lever + xx - x * x / n
-        for row in range(rows):
-            sums[sector, 1, row] -= middles[row] * moment / (lever + 1)
-    return sums
+    strands = np.empty((columns // CELL, 3, rows), np.float32)
+    for row in range(rows):
+        for strand in range(len(strands)):
+            points = depths = shades = np.float32(0)
+            for column in range(strand * CELL, (strand + 1) * CELL):
+                points += count[row, column]
+                depths += count[row, column] * (depth_mm[row, column] - section_mm[column])
+                shades += count[row, column] * shade[row, column]
+            strands[strand, 0, row], strands[strand, 1, row], strands[strand, 2, row] = points, depths, shades
+    return strands
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -1,6 +1,9 @@
 """Which ring design a tunnel was built to: a shipped one where it fits, else one worked out from the joints seen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy.signal import find_peaks
@@ -11,14 +14,18 @@ from pipelines.scan.seams import SeamCandidates
 from pipelines.scan.template import LEAST_VALUE, TOLERANCE_M, match
 
 INFERRED = "inferred"
-MOST_RINGS = 40
+MOST_RINGS = 30
 DIAMETER_TOLERANCE, WIDTH_TOLERANCE = 0.025, 0.1
-# An inferred design is fitted to the very lines that it is scored on, so a shipped one may fall a little short.
-SHIPPED_SUFFICES = 0.87
-KEY_SIZES = np.radians(np.arange(6, 75, 0.1))
-KEY_TRIALS = 4
-CLEAR_SCORE = 0.45
-LEAST_SUPPORT = 0.4
+# The freer a design was to fit the very lines that it is scored on, the more it must beat a shipped one by.
+REGULAR_SUFFICES, TRACED_SUFFICES = 0.9, 0.82
+# A joint that is never in view costs nothing else.
+JOINT_COST = 0.02
+MOST_SEGMENTS = 13
+SKEWED = 0.025
+SIZES = np.radians(np.arange(6, 100, 0.1))
+KEY_TRIALS, GAP_TRIALS, FINALISTS = 3, 5, 3
+CLEAR_SCORE, PLAIN_SCORE = 0.45, 0.65
+LEAST_SUPPORT = 0.45
 NARROWEST_SEGMENT = np.radians(22)
 TURN = np.radians(np.arange(0, 360, 0.1))
 
@@ -34,15 +41,85 @@ def choose_design(rings: Sequence[SeamCandidates], diameter_m: float, width_m: f
         and abs(width_m / design.width_m - 1) < WIDTH_TOLERANCE
     ]
     keys = _key_pairs(rings)
-    inferred = [
-        design for size in _key_sizes(keys, diameter_m) if (design := _design(rings, keys, size, diameter_m, width_m))
+    drawn = partial(_drawn, diameter_m=diameter_m, width_m=width_m, lean=_key_lean(rings))
+    regular = [drawn(sizes) for sizes in _regular_rings(_gap_sizes(rings, diameter_m), _key_sizes(keys, diameter_m))]
+    regular = sorted(regular, key=lambda design: -_value(rings[:: len(rings) // 5 + 1], design))[:FINALISTS]
+    traced = [_traced_ring(rings, keys, size, diameter_m) for size in _key_sizes(keys, diameter_m)]
+    rivals = [
+        *((design, 1.0) for design in shipped),
+        *((_refined(rings, design), REGULAR_SUFFICES) for design in regular),
+        *((drawn(sizes), TRACED_SUFFICES) for sizes in traced if len(sizes)),
     ]
-    values = [np.mean([match(found, design).value for found in rings]) for design in shipped + inferred]
-    if max(values, default=0) < LEAST_VALUE:
-        return None
-    return (shipped + inferred)[
-        int(np.argmax(np.r_[values[: len(shipped)], SHIPPED_SUFFICES * np.array(values[len(shipped) :])]))
-    ]
+    scored = [(_value(rings, design), share, design) for design, share in rivals]
+    value, _, design = max(scored, key=lambda entry: entry[0] * entry[1], default=(0, 0, None))
+    return design if value >= LEAST_VALUE else None
+
+
+def _value(rings: Sequence[SeamCandidates], design: RingDesign) -> float:
+    return float(np.mean([match(found, design).value for found in rings])) - JOINT_COST * len(design.segment_angles_deg)
+
+
+def _drawn(sizes: np.ndarray, diameter_m: float, width_m: float, lean: float) -> RingDesign:
+    angles = np.degrees(sizes).round(2)
+    taper = min(float(np.degrees(4 * lean * width_m / diameter_m)), angles[0])
+    return RingDesign(INFERRED, round(diameter_m, 2), round(width_m, 2), tuple(angles.tolist()), round(taper, 1))
+
+
+def _key_lean(rings: Sequence[SeamCandidates]) -> float:
+    """How far the plainest skewed lines lean; 0 where there are hardly any."""
+    leans = np.abs(np.concatenate([found.lean[found.score >= PLAIN_SCORE] for found in rings]))
+    return float(np.median(leans[leans > SKEWED])) if np.sum(leans > SKEWED) > len(rings) / 4 else 0.0
+
+
+def _gap_sizes(rings: Sequence[SeamCandidates], diameter_m: float) -> np.ndarray:
+    """The commonest angles between two clear lines of a ring."""
+    votes = np.zeros(len(SIZES))
+    for found in rings:
+        angle, score = found.angle[found.score >= CLEAR_SCORE], found.score[found.score >= CLEAR_SCORE]
+        gaps = (angle[:, None] - angle).ravel() % (2 * np.pi)
+        weights = np.square(np.outer(score, score)).ravel()[gaps < SIZES[-1]]
+        votes += weights @ _closeness(gaps[gaps < SIZES[-1], None] - SIZES, diameter_m)
+    return _commonest(votes, GAP_TRIALS)
+
+
+def _commonest(votes: np.ndarray, count: int) -> np.ndarray:
+    peaks = find_peaks(votes, distance=8, height=0.1)[0]
+    return SIZES[peaks[np.argsort(-votes[peaks])][:count]]
+
+
+def _regular_rings(gaps: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
+    """Rings of a key, two like segments beside it, and standard ones. Two of the three sizes give the third."""
+    rings = {}
+    for standards, first, second in product(range(1, MOST_SEGMENTS - 2), np.r_[keys, gaps], gaps):
+        for key, beside, standard in (
+            (first, (2 * np.pi - first - standards * second) / 2, second),
+            (first, second, (2 * np.pi - first - 2 * second) / standards),
+            (2 * np.pi - 2 * first - standards * second, first, second),
+        ):
+            if SIZES[0] < key < 1.02 * standard and 0.8 < beside / standard < 1.2:
+                sizes = np.array([key, beside, *[standard] * standards, beside])
+                rings[standards, *np.rint(np.degrees([key, beside]) * 1.5)] = sizes
+    return list(rings.values())
+
+
+def _refined(rings: Sequence[SeamCandidates], design: RingDesign) -> RingDesign:
+    """A regular ring with its key and standard angles fitted to all the lines that it meets."""
+    count = len(design.segment_angles_deg)
+    # How each joint moves with the key's angle and with the standard one, the segments beside the key taking up the rest.
+    moves = np.c_[np.r_[0.5, np.zeros(count - 2), -0.5], np.r_[0, np.arange(count - 2) - (count - 3) / 2, 0]]
+    terms, misses = [np.eye(2) * 0.1], [np.zeros(2)]
+    for found in rings:
+        fit = match(found, design)
+        if (met := fit.candidates >= 0).sum() > 1:
+            terms.append(moves[met] - moves[met].mean(axis=0))
+            misses.append(wrap(found.angle[fit.candidates[met]] - fit.angles[met]))
+    key, standard = (
+        np.degrees(np.linalg.lstsq(np.concatenate(terms), np.concatenate(misses))[0]) + design.segment_angles_deg[:3:2]
+    )
+    beside = (360 - key - (count - 3) * standard) / 2
+    return replace(
+        design, segment_angles_deg=tuple(np.round([key, beside, *[standard] * (count - 3), beside], 2).tolist())
+    )
 
 
 def _key_pairs(rings: Sequence[SeamCandidates]) -> np.ndarray:
@@ -52,50 +129,43 @@ def _key_pairs(rings: Sequence[SeamCandidates]) -> np.ndarray:
         clear = found.score >= CLEAR_SCORE
         angle, lean, score = found.angle[clear], found.lean[clear], found.score[clear]
         size = (angle[None] - angle[:, None]) % (2 * np.pi)
-        a, b = np.nonzero((size > KEY_SIZES[0]) & (size < KEY_SIZES[-1]))
+        a, b = np.nonzero((size > SIZES[0]) & (size < SIZES[-1]))
         skew = np.abs(lean[a] - lean[b]) / 2
         mirrored = np.exp(-np.square((lean[a] + lean[b]) / 0.05) / 2)
-        weight = score[a] * score[b] * mirrored * np.where(skew > 0.025, 6, 1 - size[a, b] / np.pi * 2)
+        weight = score[a] * score[b] * mirrored * np.where(skew > SKEWED, 6, 1 - size[a, b] / SIZES[-1])
         rows.append(np.c_[np.full(len(a), ring), size[a, b], angle[a] + size[a, b] / 2, skew, weight])
     return np.concatenate(rows)
 
 
 def _key_sizes(keys: np.ndarray, diameter_m: float) -> np.ndarray:
-    votes = keys[:, 4] @ _closeness(keys[:, [1]] - KEY_SIZES, diameter_m)
-    peaks = find_peaks(votes, distance=15, height=0.1)[0]
-    return KEY_SIZES[peaks[np.argsort(-votes[peaks])][:KEY_TRIALS]]
+    return _commonest(keys[:, 4] @ _closeness(keys[:, [1]] - SIZES, diameter_m), KEY_TRIALS)
 
 
 def _closeness(miss: np.ndarray, diameter_m: float) -> np.ndarray:
     return np.exp(-np.square(miss * diameter_m / 2 / TOLERANCE_M) / 2)
 
 
-def _design(
-    rings: Sequence[SeamCandidates], keys: np.ndarray, key_size: float, diameter_m: float, width_m: float
-) -> RingDesign | None:
-    """Lay the rings that show a key of this size over one another, key on key, and see which other lines agree."""
+def _traced_ring(rings: Sequence[SeamCandidates], keys: np.ndarray, key_size: float, diameter_m: float) -> np.ndarray:
+    """Segment sizes of any pattern, or none: lay the rings over one another, key on key, and see which lines agree."""
     fitness = keys[:, 4] * _closeness(keys[:, 1] - key_size, diameter_m)
-    votes, views, leans = np.zeros(len(TURN)), np.zeros(len(TURN)), []
+    votes, views = np.zeros((2, len(TURN)))
     for ring, found in enumerate(rings):
         own = fitness * (keys[:, 0] == ring)
         if own.max() > 0.15 * fitness.max():
-            _, _, middle, lean, _ = keys[own.argmax()]
+            middle = keys[own.argmax(), 2]
             vote = (found.score[:, None] * _closeness(wrap(found.angle[:, None] - middle - TURN), diameter_m)).max(
                 axis=0
             )
             votes += vote
             views += np.maximum(found.view_at(middle + TURN), vote)
-            leans.append(lean)
     joints = _agreed_joints(votes, views, key_size)
     if len(joints) < 3:
-        return None
+        return np.empty(0)
     sizes = np.diff(joints)
     # The track bed hides the same joints of every ring when the key keeps near the crown.
     standard = min(float(np.median(sizes)), max(sizes[0], sizes[-1]), np.radians(85))
     parts = np.maximum(np.rint(sizes / standard - 0.1), 1).astype(int)
-    angles = np.degrees(np.r_[key_size, np.repeat(sizes / parts, parts)]).round(2)
-    taper = min(np.degrees(4 * np.median(leans) * width_m / diameter_m), angles[0])
-    return RingDesign(INFERRED, round(diameter_m, 2), round(width_m, 2), tuple(angles.tolist()), round(float(taper), 1))
+    return np.r_[key_size, np.repeat(sizes / parts, parts)]
 
 
 def _agreed_joints(votes: np.ndarray, views: np.ndarray, key_size: float) -> np.ndarray:

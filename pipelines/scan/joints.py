@@ -63,7 +63,7 @@ def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
     ring, seam = own.ring, own.ring.seams[k]
     across, along, depth, shade = points
     if len(across) < 20:
-        return seam
+        return replace(seam, seen=False)
     half_m = (ring.high.along_m - ring.low.along_m) / 2
     places = np.linspace(-half_m, half_m, 7)
     angles = seam.angle + seam.lean * places / grid.radius_m
@@ -82,7 +82,7 @@ def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
 
     width_mm = _settle(strip, fit)
     if lines[-1].contrast < (CONTRAST_IF_SEEN if seam.seen else CONTRAST_IF_PREDICTED):
-        return seam
+        return replace(seam, seen=False)
     offset_m, swing_m = (
         sum(values) / 1000 for values in zip(*((line.offset_mm, line.swing_mm) for line in lines), strict=True)
     )

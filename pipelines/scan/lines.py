@@ -1,98 +1,122 @@
-"""How much each place in a band of the wall looks like a joint crossing it: a groove, a bare step or a dark line."""
+"""How much each place in a band of the wall looks like a joint crossing it: a groove, a bare step or a dark line.
+
+Flanks are compared within thin strands first, and only then summed along a line. Summing first would turn a stain or
+a tilt into a step wherever a shadow hides more of one flank than of the other.
+"""
 
 import numba
 import numpy as np
 
 FLANK = 5
 """Pixels on each side that a place is compared with."""
+EDGE_WEIGHT, STEP, TONE_CHANGE, LINE_WEIGHT, GROOVE, DARK_LINE = range(6)
+"""Planes of contrasts. Each is multiplied by the weight before it, so that they add up along a line."""
+KINDS = (STEP, GROOVE, TONE_CHANGE, DARK_LINE)
 # A sign counts half at this many standard deviations, and hardly more however strong it is: a joint is told from a
 # bracket by its length, not by its depth. Stains make changes of tone common, so those must be stronger.
-HALF_SURE = np.array([3.0, 3.0, 3.0, 6.0])
-STEP, GROOVE, DARK_LINE, TONE_CHANGE = range(4)
+HALF_SURE = (3.0, 3.0, 6.0, 3.0)
 # Even with endless points, a cast face is this uneven in millimetres and a clean one in shade.
-LEAST_UNEVENNESS = np.array([0.08, 0.08, 0.002, 0.002])
+LEAST_UNEVENNESS = (0.08, 0.08, 0.002, 0.002)
+# A place with less than this share of its band's usual points is not in view.
+LEAST_VIEW = 0.15
 POCKET_PAIR = 0.7
 """What a pair of pockets counts for at its midpoint."""
 
+f32 = np.float32
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def contrasts(strands: np.ndarray) -> np.ndarray:
+    """(n, 6, places), from (n, 3, places): each place's count of points, and the sums of their depths and shades."""
+    places, reach = strands.shape[2], FLANK + 1
+    found = np.zeros((len(strands), 6, places), np.float32)
+    # Sums of FLANK pixels from each place on, and of the three pixels round each.
+    flank, core = np.zeros((3, places), np.float32), np.zeros((3, places), np.float32)
+    for n in range(len(strands)):
+        for k in range(3):
+            line, flanks, cores = strands[n, k], flank[k], core[k]
+            for at in range(places - FLANK + 1):
+                total = f32(0)
+                for near in range(FLANK):
+                    total += line[at + near]
+                flanks[at] = total
+            for at in range(places - 2):
+                cores[at + 1] = line[at + 1] + f32(0.5) * (line[at] + line[at + 2])
+        out = found[n]
+        for start in range(places - 2 * reach):
+            at = start + reach
+            before, after = max(flank[0, start + 1], f32(1e-9)), max(flank[0, at + 1], f32(1e-9))
+            weight = before * after / (before + after)
+            out[EDGE_WEIGHT, at] = weight
+            out[STEP, at] = weight * (flank[1, at + 1] / after - flank[1, start + 1] / before)
+            out[TONE_CHANGE, at] = weight * (flank[2, at + 1] / after - flank[2, start + 1] / before)
+        for start in range(places - 2 * reach):
+            at = start + reach
+            before, after = max(flank[0, start], f32(1e-9)), max(flank[0, at + 2], f32(1e-9))
+            middle = max(core[0, at], f32(1e-9))
+            weight = f32(1) / (f32(0.8) / middle + f32(0.25) / before + f32(0.25) / after)
+            out[LINE_WEIGHT, at] = weight
+            depth = f32(0.5) * (flank[1, start] / before + flank[1, at + 2] / after)
+            shade = f32(0.5) * (flank[2, start] / before + flank[2, at + 2] / after)
+            out[GROOVE, at] = weight * (core[1, at] / middle - depth)
+            out[DARK_LINE, at] = weight * (shade - core[2, at] / middle)
+    return found
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def joint_signs(sums: np.ndarray, noise_mm: float, shade_noise: float, stride: int) -> np.ndarray:
-    """From 0 to 1 for each band and place, or -1 where either flank is hidden.
+    """From 0 to 1 for each band and place, or -1 where it is not in view. `sums` is (bands, 6, places) of `contrasts`.
 
-    `sums` is (bands, 3, places): the count of points, and the sums of their depths and shades, along each line.
-    Unevenness is judged from every `stride`-th place.
+    Each kind of contrast is judged against the band's own unevenness, which every `stride`-th place gives.
     """
     bands, _, places = sums.shape
-    signs = np.full((bands, places), -1, np.float32)
-    response, variance = np.empty((4, places), np.float32), np.empty((4, places), np.float32)
+    signs = np.empty((bands, places), np.float32)
+    size, variance, doubt = np.empty(places, np.float32), np.empty(places, np.float32), np.empty(places, np.float32)
     for band in range(bands):
-        _respond(sums[band], noise_mm, shade_noise, response, variance)
-        for kind in range(4 if shade_noise > 0 else 2):
-            _weigh(response[kind], variance[kind], kind, stride, signs[band])
+        edge = sums[band, EDGE_WEIGHT]
+        some = np.flatnonzero(edge[::stride] > 0.9) * stride
+        if len(some) < 8:
+            signs[band] = -1
+            continue
+        least = max(f32(0.9), f32(LEAST_VIEW) * _middle(edge[some]))
+        doubt[:] = 1
+        for k in range(4 if shade_noise > 0 else 2):
+            kind, noise = KINDS[k], f32(noise_mm if k < 2 else shade_noise)
+            is_line = kind > LINE_WEIGHT
+            weights, own, beside = sums[band, LINE_WEIGHT * is_line], sums[band, kind], sums[band, kind % 3]
+            for at in range(places):
+                weight = max(weights[at], f32(1e-3))
+                size[at], variance[at] = own[at] / weight, noise * noise / weight
+            usual = _middle(size[some])
+            unevenness = (f32(1.48) * _middle(np.abs(size[some] - usual))) ** 2 - _middle(variance[some])
+            for at in range(places):
+                change = size[at] - usual
+                if is_line:
+                    # Half of a step would pass for a line beside it.
+                    change = max(change - f32(0.5) * abs(beside[at]) / max(edge[at], f32(1e-3)), f32(0))
+                size[at] = change * change if edge[at] > least and weights[at] > f32(0.3) else f32(0)
+            _weigh(size, variance, max(unevenness, f32(LEAST_UNEVENNESS[k] ** 2)), f32(HALF_SURE[k] ** 2), doubt)
+        for at in range(places):
+            signs[band, at] = 1 - doubt[at] if edge[at] > least else -1
     return signs
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
-def _respond(sums: np.ndarray, noise_mm: float, shade_noise: float, response: np.ndarray, variance: np.ndarray) -> None:
-    """Each kind's size at each place, and its variance from noise alone: -1 where it cannot be seen."""
-    places = sums.shape[1]
-    total = np.zeros((3, places + 1))
-    for k in range(3):
-        for at in range(places):
-            total[k, at + 1] = total[k, at] + sums[k, at]
-    response[:], variance[:] = 0, -1
-    for at in range(FLANK + 1, places - FLANK - 1):
-        for k in (1, 2):
-            noise = noise_mm if k == 1 else shade_noise
-            before, after = total[0, at] - total[0, at - FLANK], total[0, at + 1 + FLANK] - total[0, at + 1]
-            if min(before, after) < max(2.0, 0.2 * max(before, after)):
-                break
-            kind = STEP if k == 1 else TONE_CHANGE
-            low, high = total[k, at] - total[k, at - FLANK], total[k, at + 1 + FLANK] - total[k, at + 1]
-            response[kind, at] = high / after - low / before
-            variance[kind, at] = noise * noise * (1 / before + 1 / after)
-
-            middle = sums[0, at] + 0.5 * (sums[0, at - 1] + sums[0, at + 1])
-            before, after = total[0, at - 1] - total[0, at - 1 - FLANK], total[0, at + 2 + FLANK] - total[0, at + 2]
-            if min(middle, before, after) < 0.5:
-                continue
-            centre = (sums[k, at] + 0.5 * (sums[k, at - 1] + sums[k, at + 1])) / middle
-            low = (total[k, at - 1] - total[k, at - 1 - FLANK]) / before
-            high = (total[k, at + 2 + FLANK] - total[k, at + 2]) / after
-            # Against the nearer flank, so that a step does not pass for a line beside itself.
-            kind = GROOVE if k == 1 else DARK_LINE
-            response[kind, at] = centre - max(low, high) if k == 1 else min(low, high) - centre
-            variance[kind, at] = noise * noise * (0.8 / middle + 0.35 / before + 0.35 / after)
-
-
-@numba.njit(cache=True, nogil=True, error_model="numpy")
-def _weigh(response: np.ndarray, variance: np.ndarray, kind: int, stride: int, signs: np.ndarray) -> None:
-    """Raise `signs` by one kind's evidence, judged against how uneven the rest of the band is."""
-    some = np.flatnonzero(variance[::stride] >= 0) * stride
-    if len(some) < 8:
-        return
-    usual = _middle(response[some])
-    unevenness = (1.48 * _middle(np.abs(response[some] - usual))) ** 2 - _middle(variance[some])
-    unevenness = max(unevenness, LEAST_UNEVENNESS[kind] ** 2)
-    size = np.zeros(len(response), np.float32)
-    for at in range(len(response)):
-        change = response[at] - usual
-        if variance[at] >= 0 and (change > 0 or kind in (STEP, TONE_CHANGE)):
-            size[at] = change * change
-    for at in range(FLANK + 1, len(response) - FLANK - 1):
-        if variance[at] >= 0:
-            peak = np.float32(1e-12)
-            for near in range(at - FLANK, at + FLANK + 1):
-                peak = max(peak, size[near])
-            sure = size[at] / (size[at] + HALF_SURE[kind] ** 2 * (variance[at] + unevenness))
-            # A strong step is sure over the whole width of both flanks; only its middle is the joint.
-            sign = sure * (size[at] / peak) ** 2
-            signs[at] = 1 - (1 - max(signs[at], 0)) * (1 - sign)
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+def _weigh(size: np.ndarray, variance: np.ndarray, unevenness: float, half_sure: float, doubt: np.ndarray) -> None:
+    """Lessen the doubt that there is a joint, by one kind's squared contrasts."""
+    for start in range(len(size) - 2 * FLANK):
+        at, peak = start + FLANK, f32(1e-12)
+        for near in range(2 * FLANK + 1):
+            peak = max(peak, size[start + near])
+        sure = size[at] / (size[at] + half_sure * (variance[at] + unevenness))
+        # A strong step is sure over the whole width of both flanks; only its middle is the joint.
+        share = size[at] / peak
+        doubt[at] *= f32(1) - sure * share * share
 
 
 @numba.njit(cache=True, nogil=True)
 def _middle(values: np.ndarray) -> float:
-    return np.sort(values)[len(values) // 2]
+    return np.partition(values, len(values) // 2)[len(values) // 2]
 
 
 def add_pairs(signs: np.ndarray, bands: np.ndarray, places: np.ndarray) -> None:

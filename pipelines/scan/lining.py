@@ -42,7 +42,8 @@ def find_rings(wall: Wall, sections: Sections, length_m: float, design: RingDesi
         patch = wall.patch(max(start_m - OVERLAP_M, 0), min(start_m + STRETCH_M + OVERLAP_M, length_m))
         pockets = find_pockets(patch, wall.grid)
         blank_pockets(patch, pockets, wall.grid)
-        faces = face_candidates(patch, pockets, wall)
+        section_mm = sections.depth_image(np.array([patch.along_m.mean()]), wall.grid)[0]
+        faces = face_candidates(patch, section_mm, pockets, wall)
         return between(pockets, start_m, start_m + STRETCH_M), between(faces, start_m, start_m + STRETCH_M)
 
     pockets, candidates = map(np.concatenate, zip(*in_parallel(search, range(0, wall.slabs, STRETCH_M)), strict=True))

@@ -38,14 +38,14 @@ def measure_rings(rings: list[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wa
     upper = None
     for k, sides in enumerate(in_parallel(lambda k: _sides(rings, k, pockets, wall), range(len(rings)))):
         if upper:
-            yield _joined("inter", k, upper, sides["lower"], rings[k][0].ring.low.seen)
+            yield _joined("inter", k, upper, sides["lower"])
         if "before" in sides:
-            yield _joined("intra", k, sides["before"], sides["after"], True)
+            yield _joined("intra", k, sides["before"], sides["after"])
         upper = sides.get("upper")
 
 
-def _joined(kind: str, ring: int, before: _Side, after: _Side, joint_known: bool) -> Measured:
-    readings = read_steps(before.spots, before.sides, after.sides, joint_known)
+def _joined(kind: str, ring: int, before: _Side, after: _Side) -> Measured:
+    readings = read_steps(before.spots, before.sides, after.sides)
     return Measured(kind, ring, readings, np.concatenate([before.evidence, after.evidence]))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import find_peaks
 
 from pipelines.scan.grid import PIXEL_M
-from pipelines.scan.lines import FLANK, add_pairs, joint_signs
+from pipelines.scan.lines import FLANK, add_pairs, contrasts, joint_signs
 from pipelines.scan.pockets import between, blank_pockets, facing_pairs
 from pipelines.scan.ring import Edge, Ring, inside
 from pipelines.scan.robust import wrap
@@ -22,7 +22,12 @@ BANDS = 3
 APART_M = 0.06
 LEAST_SCORE = 0.28
 MOST_CANDIDATES = 40
-WRAP = 4 * FLANK
+STRAND = 4
+"""Rows that are compared as one: the most skewed joint moves a pixel in as many."""
+WRAP = FLANK + 1
+"""Columns repeated at each end of a strand, since the wall closes on itself."""
+# Cable racks make clusters of lines. A candidate is discounted by the best of the others this near it.
+CLUSTER_M, CLUSTER_DISCOUNT = 0.3, 0.6
 
 
 @dataclass(frozen=True)
@@ -52,15 +57,14 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     blank_pockets(patch, pockets, grid)
     usable = inside(patch, Edge.rough(ring.low, grid), Edge.rough(ring.high, grid)) & (patch.count > 0)
     base, depth = base_image(patch, usable, ring.middle_m, grid)
-    weight = patch.count * usable
-    planes = np.stack([weight, weight * (patch.depth_mm - depth), weight * patch.shade], axis=1)
+    strands = contrasts(_strands(patch.count * usable, patch.depth_mm - depth, patch.shade))
 
     half_rows = (ring.high.along_m - ring.low.along_m) / 2 / PIXEL_M
     steps = int(MOST_LEAN * half_rows / LEAN_STEP_PIXELS)
     leans = np.array(sorted(np.arange(-steps, steps + 1) * LEAN_STEP_PIXELS / half_rows, key=abs))
-    rows = (patch.along_m - ring.middle_m) / PIXEL_M
-    sums = _sheared_sums(planes, _band(rows / half_rows), np.rint(np.outer(leans, rows)).astype(np.int64))
-    signs = joint_signs(sums.reshape(-1, 3, sums.shape[-1]), wall.noise_mm, wall.shade_noise, 11)[:, WRAP:-WRAP]
+    rows = (patch.along_m[0] - ring.middle_m) / PIXEL_M + STRAND * np.arange(len(strands)) + (STRAND - 1) / 2
+    sums = _sheared_sums(strands, _band(rows / half_rows), np.rint(np.outer(leans, rows)).astype(np.int64))
+    signs = joint_signs(sums.reshape(-1, *sums.shape[2:]), wall.noise_mm, wall.shade_noise, 13)[:, FLANK:-FLANK]
     in_view = (signs[:BANDS] >= 0).mean(axis=0)
 
     pairs = facing_pairs(between(pockets, ring.low.along_m, ring.high.along_m), grid, across_rings=False)
@@ -74,12 +78,16 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     best = score.max(axis=0)
     columns = find_peaks(best, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
     columns = columns[np.argsort(-best[columns])][:MOST_CANDIDATES]
-    angle = grid.angles()[columns]
+    angle, lean = grid.angles()[columns], leans[score[:, columns].argmax(axis=0)]
+    # A line that crosses a better one only borrows from it.
+    apart_m = np.abs(wrap(angle[:, None] - angle)) * grid.radius_m
+    own = ~np.tril(apart_m < np.abs(lean[:, None] - lean) * half_rows * PIXEL_M + APART_M / 2, -1).any(axis=1)
+    rivals = np.where((apart_m < CLUSTER_M) & (apart_m > 0) & own, best[columns], 0).max(axis=1, initial=0)
+    worth = best[columns] - CLUSTER_DISCOUNT * np.maximum(rivals - LEAST_SCORE, 0)
+    order = np.flatnonzero(own)[np.argsort(-worth[own])]
     by_degree = in_view[grid.column(np.radians(np.arange(360) - 179.5))]
-    lean = leans[score[:, columns].argmax(axis=0)]
-    return SeamCandidates(
-        angle - _parallax(angle, base, grid.radius_m), lean, best[columns], by_degree, base, grid.radius_m
-    )
+    angle = angle - _parallax(angle, base, grid.radius_m)
+    return SeamCandidates(angle[order], lean[order], worth[order], by_degree, base, grid.radius_m)
 
 
 def _band(place: np.ndarray) -> np.ndarray:
@@ -93,20 +101,37 @@ def _parallax(angle: np.ndarray, base: np.ndarray, radius_m: float) -> np.ndarra
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _sheared_sums(planes: np.ndarray, bands: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """`planes` (rows, 3, columns) summed along lines: (leans, BANDS, 3, columns), wrapped by `WRAP` at both ends."""
-    rows, _, columns = planes.shape
-    margin = WRAP + np.abs(shifts).max()
-    sums = np.zeros((len(shifts), BANDS, 3, columns + 2 * WRAP), np.float32)
-    line = np.empty(columns + 2 * margin, np.float32)
+def _strands(count: np.ndarray, depth_mm: np.ndarray, shade: np.ndarray) -> np.ndarray:
+    """(rows / STRAND, 3, columns + 2 WRAP), as `contrasts` takes them."""
+    rows, columns = count.shape
+    strands = np.zeros((rows // STRAND + 1, 3, columns + 2 * WRAP), np.float32)
     for row in range(rows):
-        for plane in range(3):
+        points, depths, shades = strands[row // STRAND, :, WRAP:]
+        for at in range(columns):
+            points[at] += count[row, at]
+            depths[at] += count[row, at] * depth_mm[row, at]
+            shades[at] += count[row, at] * shade[row, at]
+    for strand in strands.reshape(-1, columns + 2 * WRAP):
+        for at in range(WRAP):
+            strand[at], strand[WRAP + columns + at] = strand[columns + at], strand[WRAP + at]
+    return strands
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _sheared_sums(strands: np.ndarray, bands: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """`contrasts` summed along lines: (leans, BANDS, planes, columns + 2 FLANK), wrapped at both ends."""
+    columns, margin = strands.shape[2] - 2 * WRAP, FLANK + np.abs(shifts).max()
+    sums = np.zeros((len(shifts), BANDS, strands.shape[1], columns + 2 * FLANK), np.float32)
+    line = np.empty(columns + 2 * margin, np.float32)
+    for plane in range(strands.shape[1]):
+        for n in range(len(strands)):
+            source, target = strands[n, plane, WRAP:], line[margin:]
             for at in range(columns):
-                line[margin + at] = planes[row, plane, at]
+                target[at] = source[at]
             for at in range(margin):
                 line[at], line[margin + columns + at] = line[columns + at], line[margin + at]
             for lean in range(len(shifts)):
-                target, source = sums[lean, bands[row], plane], line[margin - WRAP + shifts[lean, row] :]
+                target, source = sums[lean, bands[n], plane], line[margin - FLANK + shifts[lean, n] :]
                 for at in range(len(target)):
                     target[at] += source[at]
     return sums

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from pipelines.scan.grid import Grid
 from pipelines.scan.march import LEAST_SEEN
@@ -16,6 +16,7 @@ from pipelines.scan.workers import in_parallel
 POINTS_PER_SECTION = 6000
 # One bore in a run of other shapes is still worth measuring; a few chance fits are not.
 LEAST_CIRCULAR = 0.2
+SMOOTHING_M = 1.5
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,21 @@ def fit_sections(slabs: Slabs) -> Sections:
     if circular.sum() < LEAST_CIRCULAR * closed.sum():
         circular[:] = False
     radii = np.array([_about_axis(outline, is_round) for outline, is_round in zip(outlines, circular, strict=True)])
+    other_shape = closed & ~circular
     if circular.any():
         # A patchy section says less about the wall than its neighbours do.
         radii[~circular & ~closed] = np.nan
     radii = (
-        pd.DataFrame(radii).interpolate(limit_direction="both").interpolate(axis=1, limit_direction="both").to_numpy()
+        pd.DataFrame(radii)
+        .interpolate(limit_direction="both")
+        .interpolate(axis=1, limit_direction="both")
+        .to_numpy(copy=True)
     )
+    if circular.any():
+        # Offsets are then from the run of the tunnel, and a ring that has shifted shows as such.
+        radii[~other_shape] = gaussian_filter1d(radii[~other_shape], SMOOTHING_M, axis=0, mode="nearest")
     radius_m = float(np.median(radii[circular].mean(axis=1) if circular.any() else radii))
-    return Sections(outlines, circular, closed & ~circular, radius_m, radii)
+    return Sections(outlines, circular, other_shape, radius_m, radii)
 
 
 def _outline(slabs: Slabs, slab: int) -> Outline:

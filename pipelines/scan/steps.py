@@ -19,7 +19,9 @@ INTRA_SHARES = np.array([-0.3, 0, 0.3])
 # Past this a reading could not tell a millimetre or two of movement from noise. A rougher wall is allowed more.
 MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM = 0.75, 2.0
 
-HIDDEN_JOINT = "joint not seen; placed from the ring pitch"
+HIDDEN_FACE = "joint not seen; placed from the ring pitch"
+HIDDEN_SEAM = "joint not seen; placed from the ring design"
+HIDDEN_CORNER = "at the corner of a joint that was not seen"
 NO_WALL = "wall hidden or not scanned beside the joint"
 UNCLEAR_WALL = "wall cannot be told from fittings here"
 TOO_SPARSE = "too few points for a sure reading"
@@ -32,15 +34,22 @@ class Spots:
     joint: np.ndarray
     along_m: np.ndarray
     angle: np.ndarray
+    doubt: np.ndarray
+    """Why no step can be read at a spot, whatever the wall beside it shows; else empty."""
 
 
 def inter_spots(edge: Edge, before: Ring, after: Ring, grid: Grid) -> Spots:
-    crossing = np.r_[junctions(before, edge, grid), junctions(after, edge, grid)]
-    crossing = crossing[[seam.number > 0 for seam in before.seams + after.seams]]
+    seams = before.seams + after.seams
+    is_joint = [seam.number > 0 for seam in seams]
+    crossing = np.r_[junctions(before, edge, grid), junctions(after, edge, grid)][is_joint]
+    unsure = np.array([0 if seam.seen else seam.guard_m / grid.radius_m for seam in seams])[is_joint]
     choices = INTER_ANGLES[:, None] + MOST_NUDGE * np.array([0, -1, 1])
-    clearance = np.abs(wrap(choices[..., None] - crossing)).min(axis=2, initial=MOST_NUDGE)
+    clearance = (np.abs(wrap(choices[..., None] - crossing)) - unsure).min(axis=2, initial=MOST_NUDGE)
     angle = np.take_along_axis(choices, clearance.argmax(axis=1)[:, None], 1)[:, 0]
-    return Spots(np.zeros(len(angle), int), np.interp(angle, grid.angles(), edge.along_m), angle)
+    doubt = (
+        np.where(clearance.max(axis=1) > 0, "", HIDDEN_CORNER) if edge.face.seen else np.full(len(angle), HIDDEN_FACE)
+    )
+    return Spots(np.zeros(len(angle), int), np.interp(angle, grid.angles(), edge.along_m), angle, doubt)
 
 
 def inter_places(spots: Spots, ring: Ring, side: int, grid: Grid) -> Places:
@@ -59,10 +68,11 @@ def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
         Places(along, angle, (seams - 1) % len(numbers), -ones, lean),
         Places(along, angle, seams, ones, lean),
     )
-    return Spots(numbers[seams], along, angle), before, after
+    doubt = np.array(["" if seam.seen else HIDDEN_SEAM for seam in ring.seams])[seams]
+    return Spots(numbers[seams], along, angle, doubt), before, after
 
 
-def read_steps(spots: Spots, before: Sides, after: Sides, joint_known: bool) -> pd.DataFrame:
+def read_steps(spots: Spots, before: Sides, after: Sides) -> pd.DataFrame:
     """Both depths are from the axis at the joint, so a ring that has shifted whole shows its shift.
 
     `depth_mm` is midway between the sides, and the fitted levels are relative to it.
@@ -70,12 +80,11 @@ def read_steps(spots: Spots, before: Sides, after: Sides, joint_known: bool) -> 
     step, sigma = after.depth_mm - before.depth_mm, np.sqrt(before.variance + after.variance)
     roughest = np.maximum(before.unevenness_mm, after.unevenness_mm)
     faults = {
-        HIDDEN_JOINT: np.full(len(step), not joint_known),
         NO_WALL: np.minimum(before.near_clean, after.near_clean) < LEAST_NEAR_POINTS,
         UNCLEAR_WALL: ~(before.trusted & after.trusted),
         TOO_SPARSE: sigma > np.clip(1.3 * roughest, MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM),
     }
-    reason = np.select(list(faults.values()), list(faults), "")
+    reason = np.where(spots.doubt == "", np.select(list(faults.values()), list(faults), ""), spots.doubt)
     measured = {
         "step_mm": step,
         "sigma_mm": sigma,

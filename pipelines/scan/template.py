@@ -13,7 +13,7 @@ from pipelines.scan.seams import SeamCandidates
 TOLERANCE_M = 0.022
 USUAL_KEY_LEAN = 0.1
 # What chance scores, and what it costs when a joint that should be in plain view is not there.
-CHANCE, ABSENT = 0.25, 0.12
+CHANCE, ABSENT = 0.25, 0.2
 LEAST_VALUE = 0.7
 # The key's place is known when no other comes within this of the best.
 LEAST_LEAD = 0.15
