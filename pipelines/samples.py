@@ -14,18 +14,17 @@ if TYPE_CHECKING:
 
 JOB_KIND = "sample"
 LINE = "Demo line"
-SIMULATION_SHARE = 0.5
+SIMULATION_SHARE = 0.4
 
 
 @dataclass(frozen=True)
 class Sample:
-    """`tunnel` overrides what the simulator draws from `seed`. `points` is near enough for a progress bar."""
+    """`tunnel` overrides what the simulator draws from `seed`."""
 
     name: str
     anchor: Anchor
     seed: int
     tunnel: dict[str, Any]
-    points: int
 
 
 _TROLLEY = {"scanner": "trolley", "intensity": "reflectance", "noise_mm": 0.5, "clutter": 1.0, "people": 0}
@@ -43,14 +42,13 @@ _METRO = {
 }
 SAMPLES = {
     "metro": Sample(
-        "Metro tunnel", Anchor(12_345.6, 301), 1, _TROLLEY | _METRO | {"length_m": 30.0, "spacing_mm": 7.0}, 14_800_000
+        "Metro tunnel", Anchor(12_345.6, 301), 1, _TROLLEY | _METRO | {"length_m": 30.0, "spacing_mm": 7.0}
     ),
     "horseshoe": Sample(
         "Horseshoe tunnel without rings",
         Anchor(13_020.0),
         2,
         _TROLLEY | {"section": "horseshoe", "design": "5.9x1.2-key16", "length_m": 20.0, "spacing_mm": 12.0},
-        2_700_000,
     ),
 }
 
@@ -82,7 +80,7 @@ def make_sample(workspace: Workspace, job: Job, progress: "Progress") -> str:
     write_scan(
         random_spec(sample.seed, **sample.tunnel),
         path,
-        lambda points: progress(SIMULATION_SHARE * min(points / sample.points, 1), f"Simulated {points:,} points"),
+        lambda done: progress(SIMULATION_SHARE * done, "Simulating the scan"),
     )
     request = Request(files=(path,), name=sample.name, line=LINE, options=Options(anchor=sample.anchor))
     return run_inspection(

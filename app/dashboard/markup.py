@@ -45,6 +45,10 @@ def heading(text: str, detail: str = "", badges: Iterable[Badge] = ()) -> None:
     st.html(f'<div class="ts-panel">{parts}</div>')
 
 
+def badge(shown: Badge) -> None:
+    st.html(shown.html(), width="content")
+
+
 def quiet(text: str) -> None:
     st.html(f'<div class="ts-quiet">{escape(text)}</div>')
 

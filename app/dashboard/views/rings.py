@@ -106,27 +106,32 @@ def _events(scan: GradedScan, chosen: Selection) -> None:
 
 
 def _chooser(scan: GradedScan, chosen: Selection) -> None:
-    to_reading = partial(selection.choose_ring, chosen.number)
     with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
         rings = {
             ring: f"Ring {ring} · {format_chainage(chainage_m)}{' · partial' if cut else ''}"
             for ring, chainage_m, cut in scan.rings[["ring", "chainage_m", "partial"]].itertuples(index=False)
         }
         stepper("Ring", rings, chosen.number, selection.choose_ring, 260)
-        if (reading := chosen.reading) is None:
-            return
-        # Each joint is offered as its worst reading.
-        worst = chosen.readings.drop_duplicates("joint").sort_values("joint")
-        joints = {
-            int(
-                row["reading"]
-            ): f"{STATUS[row['status']].sign} {KIND[row['kind']]}: {' | '.join(_sides(scan, chosen, row))}"
-            for _, row in worst.iterrows()
-        }
-        choice("Joint", joints, int(worst.loc[worst["joint"] == reading["joint"], "reading"].iloc[0]), to_reading, 330)
-        own = chosen.readings[chosen.readings["joint"] == reading["joint"]].sort_values(["angle_deg", "along_m"])
-        readings = {row["reading"]: joint.describe(row) for row in own.to_dict("records")}
-        choice("Reading", readings, int(reading["reading"]), to_reading, 380)
+        if chosen.reading is not None:
+            _choose_reading(scan, chosen, chosen.reading)
+        if scan.summary.simulated:  # the title's badge scrolls away
+            markup.badge(markup.SIMULATED)
+
+
+def _choose_reading(scan: GradedScan, chosen: Selection, reading: pd.Series) -> None:
+    to_reading = partial(selection.choose_ring, chosen.number)
+    # Each joint is offered as its worst reading.
+    worst = chosen.readings.drop_duplicates("joint").sort_values("joint")
+    joints = {
+        int(
+            row["reading"]
+        ): f"{STATUS[row['status']].sign} {KIND[row['kind']]}: {' | '.join(_sides(scan, chosen, row))}"
+        for _, row in worst.iterrows()
+    }
+    choice("Joint", joints, int(worst.loc[worst["joint"] == reading["joint"], "reading"].iloc[0]), to_reading, 330)
+    own = chosen.readings[chosen.readings["joint"] == reading["joint"]].sort_values(["angle_deg", "along_m"])
+    readings = {row["reading"]: joint.describe(row) for row in own.to_dict("records")}
+    choice("Reading", readings, int(reading["reading"]), to_reading, 380)
 
 
 def _round_the_ring(scan: GradedScan, chosen: Selection, reading: pd.Series) -> None:

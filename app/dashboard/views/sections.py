@@ -29,6 +29,8 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         stepper("Section", labels, chosen, selection.choose_section, 200)
         sizes = (f"{name}: {amount(section[f'{name.lower()}_m'], '.3f', 'm')}" for name in ("Width", "Height"))
         markup.quiet(" · ".join(sizes))
+        if scan.summary.simulated:
+            markup.badge(markup.SIMULATED)
     left, right = st.columns(2, gap="medium")
     with left:
         panels.wall(scan, section["along_m"], None)
