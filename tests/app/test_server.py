@@ -6,15 +6,16 @@ from contextlib import closing
 import psutil
 import pytest
 
-from pipelines.inspection import playable_file
+from pipelines.inspection import playable_file, read_inspection
 from pipelines.request import Request
 from pipelines.store import inspections, jobs
+from pipelines.store.jobs import State
 from tests.builders import write_video
 
 
 def eventually(found):
     """The deadline only ends a hang; it is no measure of speed."""
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 400
     while not (value := found()):
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -71,3 +72,13 @@ def test_a_killed_worker_is_replaced_and_its_video_is_served_by_ranges(start, wo
     key = inspections.find(workspace, eventually(lambda: jobs.find(workspace, job).inspection)).results[0].stage.key
     assert get(server, f"/video/{key}", Range="bytes=10-19") == (206, playable_file(workspace, key).read_bytes()[10:20])
     assert get(server, "/video/absent")[0] == 404
+
+
+def test_the_demo_analyses_its_samples_and_they_are_labelled_as_simulated(start, workspace):
+    start("demo", "--no-browser")
+    eventually(lambda: not jobs.in_states(workspace, State.QUEUED, State.RUNNING))
+    assert jobs.in_states(workspace, State.FAILED) == []
+    arch, metro = (read_inspection(workspace, r, workspace.limits()) for r in inspections.newest_first(workspace))
+    assert metro.simulated and arch.simulated
+    assert 0 < len(metro.scan.events) < len(metro.scan.rings)
+    assert arch.scan.rings.empty and len(arch.scan.sections) > 10
