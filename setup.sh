@@ -56,7 +56,9 @@ install_packages() {
     grep -qsxF -e "$stamp $1" -e "$stamp .[dev]" .venv/installed && return
     echo "Installing Python packages into .venv"
     if command -v uv >/dev/null; then
-        uv pip install --python .venv --compile-bytecode --constraint constraints.txt --editable "$1"
+        # uv ignores pip's folder of local wheels, which is how a site supplies PyTorch's CPU build.
+        uv pip install --python .venv --compile-bytecode ${PIP_FIND_LINKS:+--find-links "$PIP_FIND_LINKS"} \
+            --constraint constraints.txt --editable "$1"
     else
         .venv/bin/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable "$1"
     fi || fail "The Python packages could not be installed; the lines above say why. Linux needs glibc 2.35 or later."
