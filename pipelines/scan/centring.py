@@ -21,7 +21,9 @@ WIDEST = 36
 CENTRES_MM = np.arange(-CENTRES, CENTRES + 1) * BIN_MM
 # A point that fits nothing is this likely, beside one that fits exactly.
 ODD = 0.03
-GROOVE_DEPTH_MM = 30.0
+GROOVE_DEPTH_MM = 20.0
+# A beam that straddles an edge returns a point behind the wall, beside the groove, this often.
+MIXED = 0.25
 # Past this many units of log-likelihood a piece of the strip has less and less say: it may be a bracket or a stain.
 MOST_SAY = 6.0
 POINTS_PER_PART = 70
@@ -99,7 +101,7 @@ class Reader:
         enter, leave = _edge_gains(across_mm, *self._points, self._flanks, self._noise_mm, self._shade_noise, shape)
         gains = _width_gains(enter, leave, 3 if settled else CENTRES)
         # Seen from aside a groove is mostly shadow, which holds no points to say so: take the widest that fits.
-        half = int(np.flatnonzero(gains >= gains.max() - 1 - 0.02 * np.ptp(gains[: gains.argmax() + 1]))[-1])
+        half = int(np.flatnonzero(gains >= gains.max() - 1 - 0.008 * np.ptp(gains[: gains.argmax() + 1]))[-1])
         curves = enter[:, WIDEST - half :][:, : 2 * CENTRES + 1] + leave[:, WIDEST + half :][:, : 2 * CENTRES + 1]
         curves = -MOST_SAY * np.log1p((curves.max(axis=1, keepdims=True, initial=-np.inf) - curves) / MOST_SAY)
         return Likelihoods(self._along_m, curves, 2 * half * BIN_MM)
@@ -116,6 +118,13 @@ class Reader:
         darkness = (flanks[:, :, 2].mean(axis=1) - self.strip.shade[core]) / self._shade_noise
         dark = 0.9 if abs(darkness.mean()) > 4 * max(darkness.std(), 1) / np.sqrt(len(core)) else 0
         return Look(width_mm, float(min(sunken, 0.95)), dark, float(darkness.mean()), max(float(darkness.std()), 1))
+
+    def filled(self, across_mm: np.ndarray, width_mm: float) -> float:
+        """The density of points in the joint, as a share of that on the wall just beside it."""
+        on_wall = np.maximum(self.strip.behind_before_mm, self.strip.behind_after_mm) > -4 * self._noise_mm
+        apart_mm = np.abs(across_mm[on_wall])
+        beside = np.sum((apart_mm > width_mm / 2) & (apart_mm < width_mm / 2 + 20)) / 40
+        return float(np.sum(apart_mm <= width_mm / 2) / max(width_mm * beside, 1))
 
 
 def fit_line(found: Likelihoods, start_m: float, end_m: float, offset_prior_mm: float, swing_prior_mm: float) -> Line:
@@ -196,13 +205,14 @@ def _edge_gains(
         low, high = (before[i] - flanks[k, 0, 1]) / noise, (after[i] - flanks[k, 1, 1]) / noise
         on_low, on_high = _bell(low), _bell(high)
         in_groove = 2.5 * noise / GROOVE_DEPTH_MM if max(low, high) > 0 else 0.0
-        inside = (1 - sunken) * (on_low + on_high) / 2 + sunken * in_groove + ODD
+        odd = MIXED * in_groove + ODD / 10
+        inside = (1 - sunken) * (on_low + on_high) / 2 + sunken * in_groove + odd
         low, high = (shade[i] - flanks[k, 0, 2]) / shade_noise, (shade[i] - flanks[k, 1, 2]) / shade_noise
         like_low, like_high = _bell(low), _bell(high)
         darker = _bell(((low + high) / 2 + darkness) / darkness_spread) / darkness_spread
         inside *= (1 - dark) * (like_low + like_high) / 2 + dark * darker + ODD
-        enter[k, int(at) + 1] += np.log(np.float32((on_low + ODD) * (like_low + ODD) / inside))
-        leave[k, int(at)] += np.log(np.float32((on_high + ODD) * (like_high + ODD) / inside))
+        enter[k, int(at) + 1] += np.log(np.float32((on_low + odd) * (like_low + ODD) / inside))
+        leave[k, int(at)] += np.log(np.float32((on_high + odd) * (like_high + ODD) / inside))
     for k in range(len(flanks)):
         for at in range(bins):
             enter[k, at + 1] += enter[k, at]

@@ -17,7 +17,7 @@ INFERRED = "inferred"
 MOST_RINGS = 30
 DIAMETER_TOLERANCE, WIDTH_TOLERANCE = 0.025, 0.1
 # The freer a design was to fit the very lines that it is scored on, the more it must beat a shipped one by.
-REGULAR_SUFFICES, TRACED_SUFFICES = 0.9, 0.82
+REGULAR_SUFFICES, TRACED_SUFFICES = 0.87, 0.8
 # A joint that is never in view costs nothing else.
 JOINT_COST = 0.02
 MOST_SEGMENTS = 13

@@ -12,11 +12,18 @@ from pipelines.scan.ring import ROUGH_GUARD_M, Edge, Ring, Seam
 from pipelines.scan.robust import biweight, harmonics, solve, wrap
 from pipelines.scan.slabs import ALONG, ANGLE, RADIUS, SHADE, Slabs
 from pipelines.scan.surfaces import Shell
+from pipelines.scan.template import predict_seams
 
 ROUGH_MM = 10.0
 # A line that the template only predicted must stand out more than one that was already seen.
 CONTRAST_IF_SEEN, CONTRAST_IF_PREDICTED = 4.0, 20.0
-PLACED_MM = 4.0
+PLACED_MM, SEAM_PLACED_MM = 4.0, 2.5
+# A groove seen from aside still holds this share of the wall's points.
+SHADOW_FILLED = 0.4
+# Cables beside a joint make it look wider.
+CONTRAST_IF_PLAIN, WIDEST_PLAIN_MM = 45.0, 28.0
+# A stretch this far out of a plane that the others keep to has followed a stain or a pocket's edge.
+ASTRAY_MM, ASTRAY_MISFITS = 6.0, 5.0
 # Clear of a joint's edge, its chamfer and the pixel that holds them.
 CLEARANCE_M = 0.012
 # Trolley odometry bends a joint, so no stretch of its line is longer than this.
@@ -43,20 +50,19 @@ def place_joints(own: Lined, before: Lined | None, slabs: Slabs, grid: Grid) -> 
     if before and ring.low.seen:
         edge = _place_face(strips[-1], edge, before, own, grid)
     seams = [_place_seam(strips[k], own, k, grid) if seam.number else seam for k, seam in enumerate(ring.seams)]
-    return replace(ring, seams=tuple(seams)), edge
+    return predict_seams(replace(ring, seams=tuple(seams)), grid), edge
 
 
-def _settle(strip: Strip, fit: Callable[[Likelihoods, bool], np.ndarray]) -> float:
+def _settle(strip: Strip, fit: Callable[[Likelihoods, bool], np.ndarray]) -> tuple[float, float]:
     """Call `fit` on ever better likelihoods; it returns how far its line now lies from the first, at each point.
 
-    Returns the joint's width in mm.
+    Returns the joint's width in mm, and how full of points it is beside the wall.
     """
     reader = Reader(strip)
     found = reader.likelihoods(strip.across_mm, Look(), settled=False)
     across = strip.moved(fit(found, False)).across_mm
     found = reader.likelihoods(across, reader.look(across, found.width_mm), settled=True)
-    fit(found, True)
-    return found.width_mm
+    return found.width_mm, reader.filled(strip.moved(fit(found, True)).across_mm, found.width_mm)
 
 
 def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
@@ -78,16 +84,19 @@ def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
 
     def fit(found: Likelihoods, settled: bool) -> np.ndarray:
         lines.append(fit_line(found, -half_m, half_m, ROUGH_MM, 2.0 if settled else ROUGH_MM))
-        return lines[-1].offset_mm + lines[-1].swing_mm * along / half_m
+        return sum(line.offset_mm for line in lines) + sum(line.swing_mm for line in lines) * along / half_m
 
-    width_mm = _settle(strip, fit)
-    if lines[-1].contrast < (CONTRAST_IF_SEEN if seam.seen else CONTRAST_IF_PREDICTED):
+    width_mm, filled = _settle(strip, fit)
+    # A step that hides in a cable's shadow may be anywhere in it.
+    shadow_mm = width_mm * max(1 - filled / SHADOW_FILLED, 0)
+    sigma_mm = np.hypot(lines[-1].sigma_mm, shadow_mm / np.sqrt(12))
+    if lines[-1].contrast < (CONTRAST_IF_SEEN if seam.seen else CONTRAST_IF_PREDICTED) or sigma_mm > SEAM_PLACED_MM:
         return replace(seam, seen=False)
-    offset_m, swing_m = (
-        sum(values) / 1000 for values in zip(*((line.offset_mm, line.swing_mm) for line in lines), strict=True)
-    )
-    guard_m = CLEARANCE_M + (width_mm / 2 + 2 * lines[-1].sigma_mm) / 1000
-    return Seam(seam.number, seam.angle + offset_m / grid.radius_m, seam.lean + swing_m / half_m, True, guard_m)
+    offset_m, swing_m = np.sum([(line.offset_mm, line.swing_mm) for line in lines], axis=0) / 1000
+    angle, lean = seam.angle + offset_m / grid.radius_m, seam.lean + swing_m / half_m
+    plain = lines[-1].contrast > CONTRAST_IF_PLAIN and width_mm < WIDEST_PLAIN_MM and shadow_mm < 4
+    guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma_mm) / 1000
+    return replace(seam, angle=angle, lean=lean, seen=True, plain=plain, guard_m=guard_m)
 
 
 def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, grid: Grid) -> Edge:
@@ -111,6 +120,9 @@ def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, gri
         lines = [fit_line(found, *(grid.radius_m * bounds[k : k + 2]), *priors) for k in range(len(middles))]
         offsets, swings, sigmas, contrasts = np.array([tuple(vars(line).values()) for line in lines]).T
         if settled:
+            astray = np.abs(offsets) + np.abs(swings) > max(ASTRAY_MM, ASTRAY_MISFITS * misfit[-1])
+            sigmas = np.where(astray, np.abs(offsets) / 2 + PLACED_MM, sigmas)
+            offsets, swings = offsets * ~astray, swings * ~astray
             shift[:] += offsets[stretch] + swings[stretch] * 2 * (angles - middles[stretch]) / np.diff(bounds)[stretch]
             sigma[:] = np.where(contrasts > CONTRAST_IF_SEEN, sigmas, np.hypot(sigmas, PLACED_MM))[stretch]
         else:
@@ -119,7 +131,7 @@ def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, gri
             misfit.append(misfit_mm)
         return shift[columns]
 
-    width_mm = _settle(strip, fit)
+    width_mm, _ = _settle(strip, fit)
     plane = np.linalg.lstsq(harmonics(angles, 1), shift / 1000)[0] + (
         edge.face.along_m,
         edge.face.lean_up_m,

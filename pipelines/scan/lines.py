@@ -119,6 +119,15 @@ def _middle(values: np.ndarray) -> float:
     return np.partition(values, len(values) // 2)[len(values) // 2]
 
 
+def line_strength(sums: np.ndarray, noise_mm: float, shade_noise: float) -> np.ndarray:
+    """Squared standard deviations of all four kinds together, without a ceiling. `sums` is (6, ...) of `contrasts`."""
+    by_depth, by_shade = (
+        np.square(sums[edge]) / (sums[EDGE_WEIGHT] + 1) + np.square(np.maximum(sums[line], 0)) / (sums[LINE_WEIGHT] + 1)
+        for edge, line in ((STEP, GROOVE), (TONE_CHANGE, DARK_LINE))
+    )
+    return by_depth / noise_mm**2 + (by_shade / shade_noise**2 if shade_noise else 0)
+
+
 def add_pairs(signs: np.ndarray, bands: np.ndarray, places: np.ndarray) -> None:
     """Count pairs of pockets whose midpoints are at `places`, in pixels, though the joint between them be hidden."""
     near = np.clip(places.astype(int)[:, None] + np.arange(-3, 4), 0, signs.shape[1] - 1)

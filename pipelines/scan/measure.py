@@ -35,18 +35,20 @@ class _Side:
 
 def measure_rings(rings: list[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wall) -> Iterator[Measured]:
     """A ring gives the far side of its lower face and the near side of its upper, so each is read from disk once."""
+    unevenness = [surface.unevenness_mm for own, _ in rings for surface in own.shell.surfaces if surface.trusted]
+    usual_mm = float(np.median(unevenness)) if unevenness else 0.0
+
+    def joined(kind: str, ring: int, before: _Side, after: _Side) -> Measured:
+        readings = read_steps(before.spots, before.sides, after.sides, usual_mm)
+        return Measured(kind, ring, readings, np.concatenate([before.evidence, after.evidence]))
+
     upper = None
     for k, sides in enumerate(in_parallel(lambda k: _sides(rings, k, pockets, wall), range(len(rings)))):
         if upper:
-            yield _joined("inter", k, upper, sides["lower"])
+            yield joined("inter", k, upper, sides["lower"])
         if "before" in sides:
-            yield _joined("intra", k, sides["before"], sides["after"])
+            yield joined("intra", k, sides["before"], sides["after"])
         upper = sides.get("upper")
-
-
-def _joined(kind: str, ring: int, before: _Side, after: _Side) -> Measured:
-    readings = read_steps(before.spots, before.sides, after.sides)
-    return Measured(kind, ring, readings, np.concatenate([before.evidence, after.evidence]))
 
 
 def _sides(rings: list[tuple[Lined, Edge]], k: int, pockets: np.ndarray, wall: Wall) -> dict[str, _Side]:

@@ -28,6 +28,12 @@ class Seam:
     lean: float = 0.0
     seen: bool = False
     guard_m: float = ROUGH_GUARD_M
+    drawn_angle: float | None = None
+    """Where the ring's design has it."""
+    plain: bool = False
+    """Seen so clearly that no design overrules it."""
+    predicted: bool = False
+    """Not seen, but placed from the ring's other joints surely enough to measure across."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import find_peaks
 
 from pipelines.scan.grid import PIXEL_M
-from pipelines.scan.lines import FLANK, add_pairs, contrasts, joint_signs
+from pipelines.scan.lines import FLANK, add_pairs, contrasts, joint_signs, line_strength
 from pipelines.scan.pockets import between, blank_pockets, facing_pairs
 from pipelines.scan.ring import Edge, Ring, inside
 from pipelines.scan.robust import wrap
@@ -20,7 +20,7 @@ LEAN_STEP_PIXELS = 1.5
 """How far apart the ends of two neighbouring trial lines are."""
 BANDS = 3
 APART_M = 0.06
-LEAST_SCORE = 0.28
+LEAST_SCORE, NEARLY_BEST = 0.28, 0.8
 MOST_CANDIDATES = 40
 STRAND = 4
 """Rows that are compared as one: the most skewed joint moves a pixel in as many."""
@@ -44,6 +44,7 @@ class SeamCandidates:
     """By whole degree from the invert: the share of a line there that could be seen."""
     base: np.ndarray
     radius_m: float
+    width_m: float
 
     def view_at(self, angle: np.ndarray) -> np.ndarray:
         return self.in_view[np.degrees(angle + np.pi).astype(int) % 360]
@@ -78,7 +79,12 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     best = score.max(axis=0)
     columns = find_peaks(best, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
     columns = columns[np.argsort(-best[columns])][:MOST_CANDIDATES]
-    angle, lean = grid.angles()[columns], leans[score[:, columns].argmax(axis=0)]
+    # A plain joint scores in full even along a line that is a little off, so among such lines the sharpest is taken.
+    near = (columns[:, None] + np.arange(-2, 3)) % grid.columns
+    strength = line_strength(sums[..., near + FLANK].sum(axis=1).swapaxes(0, 1), wall.noise_mm, wall.shade_noise)
+    sharpness = np.where(score[:, near] > NEARLY_BEST * best[columns, None], strength, 0).swapaxes(0, 1)
+    which, beside = np.divmod(sharpness.reshape(len(near), len(leans) * near.shape[1]).argmax(axis=1), near.shape[1])
+    angle, lean = grid.angles()[near[np.arange(len(near)), beside]], leans[which]
     # A line that crosses a better one only borrows from it.
     apart_m = np.abs(wrap(angle[:, None] - angle)) * grid.radius_m
     own = ~np.tril(apart_m < np.abs(lean[:, None] - lean) * half_rows * PIXEL_M + APART_M / 2, -1).any(axis=1)
@@ -87,7 +93,9 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     order = np.flatnonzero(own)[np.argsort(-worth[own])]
     by_degree = in_view[grid.column(np.radians(np.arange(360) - 179.5))]
     angle = angle - _parallax(angle, base, grid.radius_m)
-    return SeamCandidates(angle[order], lean[order], worth[order], by_degree, base, grid.radius_m)
+    return SeamCandidates(
+        angle[order], lean[order], worth[order], by_degree, base, grid.radius_m, 2 * half_rows * PIXEL_M
+    )
 
 
 def _band(place: np.ndarray) -> np.ndarray:

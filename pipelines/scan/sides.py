@@ -21,6 +21,8 @@ RIPPLE_M = 0.22
 # Grout, paint and cable ties within this of the face cannot be told from it.
 LEAST_TOLERANCE_MM = 0.7
 SLOPE_SPAN_M = 0.1
+# Where nearly all of the wall straight out from a reading is off its segment's face, it may be another segment's.
+AHEAD_M, MOST_OFF_AHEAD = 0.02, 0.85
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class CleanWall:
     """A ring's pixels that lie on its segments' faces: `pieces` is -1 for all others."""
 
     pieces: np.ndarray
+    off: np.ndarray
+    """The pixels that were left out."""
     residual_mm: np.ndarray
     noise_mm: float
 
@@ -78,13 +82,15 @@ def clean_wall(patch: Patch, pieces: np.ndarray, shell: Shell, grid: Grid) -> Cl
         _mark_off(sums, counts, pieces, tolerance, noise, off)
     off = cv2.dilate(off, np.ones((5, 5), np.uint8))
     _mark_off(residual * weight, weight, pieces, tolerance, noise, off)
-    return CleanWall(np.where(off, np.int8(-1), pieces), residual, noise)
+    return CleanWall(np.where(off, np.int8(-1), pieces), off.view(bool) & (pieces >= 0), residual, noise)
 
 
 def measure_sides(places: Places, patch: Patch, clean: CleanWall, shell: Shell, grid: Grid) -> Sides:
     """Kriging: nearby blocks correct the face as far as their noise allows, and the rest of the error is stated."""
     rows, columns = places.along_m / PIXEL_M - patch.first_row, (places.angle + np.pi) / grid.pitch
-    blocks, near = _sum_blocks(patch.count, clean.residual_mm, clean.pieces, rows, columns, places.piece, places.lean)
+    blocks, near, own = _sum_blocks(
+        patch.count, clean.residual_mm, clean.pieces, clean.off, rows, columns, places.piece, places.lean
+    )
     count = blocks[..., 0]
     across, along, residual = np.moveaxis(blocks[..., 1:] / np.maximum(count, 1)[..., None], -1, 0)
 
@@ -103,12 +109,17 @@ def measure_sides(places: Places, patch: Patch, clean: CleanWall, shell: Shell, 
     diagonal = np.arange(count.shape[1])
     system[:, diagonal, diagonal] += clean.noise_mm**2 / np.maximum(count, 1e-9) + grain[:, None]
     links = doubt[:, None, None] * np.stack([alike(across, along), alike(across - SLOPE_SPAN_M, along)], axis=-1)
-    weights = np.linalg.solve(system, links)
+    solved = np.linalg.solve(system, np.concatenate([links, residual[..., None]], axis=2))
+    weights = solved[..., :2]
     corrections = np.einsum("nbk,nb->kn", weights, residual)
     depth, beside = corrections + [shell.depth_mm(places.piece, *places.aside(m, grid)) for m in (0, SLOPE_SPAN_M)]
     variance = doubt - np.einsum("nb,nb->n", weights[..., 0], links[..., 0]) + grain / 2
+    # Blocks that disagree more than ripples and noise allow hide something else, such as grout or an unseen joint.
+    variance *= np.maximum(
+        np.einsum("nb,nb->n", solved[..., 2], residual) / np.maximum(np.sum(count > 0, axis=1), 1), 1
+    )
     slope = places.side * (beside - depth) / (1000 * SLOPE_SPAN_M)
-    return Sides(depth, variance, slope, unevenness, near, np.array([surface.trusted for surface in surfaces]))
+    return Sides(depth, variance, slope, unevenness, near, own & [surface.trusted for surface in surfaces])
 
 
 @numba.njit(cache=True, nogil=True)
@@ -141,14 +152,18 @@ def _sum_blocks(
     count: np.ndarray,
     residual: np.ndarray,
     pieces: np.ndarray,
+    off: np.ndarray,
     rows: np.ndarray,
     columns: np.ndarray,
     piece: np.ndarray,
     lean: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """(places, blocks, 4): points, and sums of their metres across, metres along and residuals. Also the near points."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(places, blocks, 4): points, and sums of their metres across, metres along and residuals.
+
+    Also the count of near points, and whether the wall straight out from the place is its piece's own.
+    """
     blocks = np.zeros((len(rows), (len(ACROSS_M) - 1) * ALONG_BLOCKS, 4))
-    near = np.zeros(len(rows))
+    near, ahead = np.zeros(len(rows)), np.zeros((len(rows), 2))
     for n in range(len(rows)):
         inter = np.isnan(lean[n])
         wide, long = int(ACROSS_M[-1] / PIXEL_M) + 1, int(HALF_ALONG_M / PIXEL_M) + 1
@@ -157,11 +172,13 @@ def _sum_blocks(
             down = (row + 0.5 - rows[n]) * PIXEL_M
             for turned in range(int(columns[n]) - broad, int(columns[n]) + broad + 1):
                 column = turned if 0 <= turned < count.shape[1] else turned % count.shape[1]
-                if pieces[row, column] != piece[n]:
+                if pieces[row, column] != piece[n] and not off[row, column]:
                     continue
                 over = (turned + 0.5 - columns[n]) * PIXEL_M
                 across, along = (abs(down), over) if inter else (abs(over - lean[n] * down), down)
-                if across < ACROSS_M[-1] and abs(along) < HALF_ALONG_M:
+                if across < ACROSS_M[-1] and abs(along) < AHEAD_M:
+                    ahead[n, int(off[row, column])] += 1
+                if across < ACROSS_M[-1] and abs(along) < HALF_ALONG_M and not off[row, column]:
                     band = (across > ACROSS_M[1]) + (across > ACROSS_M[2]) + (across > ACROSS_M[3])
                     block = band * ALONG_BLOCKS + int((along / HALF_ALONG_M + 1) / 2 * ALONG_BLOCKS)
                     weight = count[row, column]
@@ -170,4 +187,4 @@ def _sum_blocks(
                     blocks[n, block, 2] += weight * along
                     blocks[n, block, 3] += weight * residual[row, column]
                     near[n] += weight * (across < NEAR_ACROSS_M and abs(along) < NEAR_ALONG_M)
-    return blocks, near
+    return blocks, near, ahead[:, 1] <= 2 + MOST_OFF_AHEAD * ahead.sum(axis=1)

@@ -14,10 +14,13 @@ from pipelines.scan.sides import LEAST_NEAR_POINTS, Places, Sides
 INTER_ANGLES = np.radians(np.arange(-178, 180, 4))
 # The step jumps where an intra-ring joint comes in, so a reading moves aside: by no more than keeps them 5 degrees apart.
 MOST_NUDGE = np.radians(0.49)
-INTRA_SHARES = np.array([-0.3, 0, 0.3])
-"""Of the ring's width, from its middle."""
+INTRA_SHARES = np.array([0.2, 0.5, 0.8])
+"""Of the ring's width."""
 # Past this a reading could not tell a millimetre or two of movement from noise. A rougher wall is allowed more.
 MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM = 0.75, 2.0
+
+# A face this much rougher than the tunnel's others is not one segment: it holds a fitting, the bed or an unseen joint.
+ROUGHEST, ROUGHEST_MM = 4.0, 0.8
 
 HIDDEN_FACE = "joint not seen; placed from the ring pitch"
 HIDDEN_SEAM = "joint not seen; placed from the ring design"
@@ -42,7 +45,9 @@ def inter_spots(edge: Edge, before: Ring, after: Ring, grid: Grid) -> Spots:
     seams = before.seams + after.seams
     is_joint = [seam.number > 0 for seam in seams]
     crossing = np.r_[junctions(before, edge, grid), junctions(after, edge, grid)][is_joint]
-    unsure = np.array([0 if seam.seen else seam.guard_m / grid.radius_m for seam in seams])[is_joint]
+    unsure = np.array(
+        [0 if seam.seen else seam.guard_m / (3 if seam.predicted else 1) / grid.radius_m for seam in seams]
+    )[is_joint]
     choices = INTER_ANGLES[:, None] + MOST_NUDGE * np.array([0, -1, 1])
     clearance = (np.abs(wrap(choices[..., None] - crossing)) - unsure).min(axis=2, initial=MOST_NUDGE)
     angle = np.take_along_axis(choices, clearance.argmax(axis=1)[:, None], 1)[:, 0]
@@ -61,18 +66,19 @@ def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
     """The readings in order of joint number, and their anticlockwise and clockwise sides."""
     numbers = np.array([seam.number for seam in ring.seams])
     seams = np.repeat(np.argsort(numbers)[np.sum(numbers == 0) :], len(INTRA_SHARES))
-    along = ring.middle_m + np.resize(INTRA_SHARES, len(seams)) * (ring.high.along_m - ring.low.along_m)
+    low, high = (face.at(np.array([seam.angle for seam in ring.seams]))[seams] for face in (ring.low, ring.high))
+    along = low + np.resize(INTRA_SHARES, len(seams)) * (high - low)
     angle = wrap(ring.seam_angles(along, grid)[np.arange(len(seams)), seams])
     lean, ones = np.array([seam.lean for seam in ring.seams])[seams], np.ones(len(seams), int)
     before, after = (
         Places(along, angle, (seams - 1) % len(numbers), -ones, lean),
         Places(along, angle, seams, ones, lean),
     )
-    doubt = np.array(["" if seam.seen else HIDDEN_SEAM for seam in ring.seams])[seams]
+    doubt = np.array(["" if seam.seen or seam.predicted else HIDDEN_SEAM for seam in ring.seams])[seams]
     return Spots(numbers[seams], along, angle, doubt), before, after
 
 
-def read_steps(spots: Spots, before: Sides, after: Sides) -> pd.DataFrame:
+def read_steps(spots: Spots, before: Sides, after: Sides, usual_unevenness_mm: float) -> pd.DataFrame:
     """Both depths are from the axis at the joint, so a ring that has shifted whole shows its shift.
 
     `depth_mm` is midway between the sides, and the fitted levels are relative to it.
@@ -81,8 +87,8 @@ def read_steps(spots: Spots, before: Sides, after: Sides) -> pd.DataFrame:
     roughest = np.maximum(before.unevenness_mm, after.unevenness_mm)
     faults = {
         NO_WALL: np.minimum(before.near_clean, after.near_clean) < LEAST_NEAR_POINTS,
-        UNCLEAR_WALL: ~(before.trusted & after.trusted),
-        TOO_SPARSE: sigma > np.clip(1.3 * roughest, MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM),
+        UNCLEAR_WALL: ~(before.trusted & after.trusted) | (roughest > max(ROUGHEST * usual_unevenness_mm, ROUGHEST_MM)),
+        TOO_SPARSE: sigma > np.clip(1.5 * usual_unevenness_mm, MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM),
     }
     reason = np.where(spots.doubt == "", np.select(list(faults.values()), list(faults), ""), spots.doubt)
     measured = {

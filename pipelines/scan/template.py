@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipelines.scan.designs import RingDesign
-from pipelines.scan.ring import Ring, Seam, with_cuts
+from pipelines.scan.grid import Grid
+from pipelines.scan.ring import ROUGH_GUARD_M, Ring, Seam, with_cuts
 from pipelines.scan.robust import wrap
 from pipelines.scan.seams import SeamCandidates
 
 # Gaps between segments differ, and an ovalised ring moves its joints round, by about this much.
 TOLERANCE_M = 0.022
+DESIGN_KEPT_M = 0.01
 USUAL_KEY_LEAN = 0.1
 # What chance scores, and what it costs when a joint that should be in plain view is not there.
 CHANCE, ABSENT = 0.25, 0.2
 LEAST_VALUE = 0.7
 # The key's place is known when no other comes within this of the best.
-LEAST_LEAD = 0.15
+LEAST_LEAD = 0.25
 # Without a design, only a line that shows along nearly its whole length is taken for a joint.
 SURE_ALONE = 0.72
 # No segment is narrower, so of two lines this close one is something else.
@@ -46,7 +48,9 @@ def match(found: SeamCandidates, design: RingDesign) -> Match:
     ways = np.unique([np.cumsum(order) - sizes[0] / 2 for order in (sizes, np.r_[sizes[0], sizes[:0:-1]])], axis=0)
     keys = (found.angle[None, :12, None] - ways[:, None, :]).ravel()
     offsets = np.repeat(ways, len(keys) // len(ways), axis=0)
-    tolerance = TOLERANCE_M / found.radius_m
+    tolerance = np.full((len(sizes), 1), TOLERANCE_M / found.radius_m)
+    # In a ring cut short the wedge is not at its mid-width.
+    tolerance[[0, -1]] += _key_lean(design) * max(0.9 * design.width_m - found.width_m, 0) / 2 / found.radius_m
     worth = (found.score - CHANCE) * _lean_agreement(found.lean, design)
     for turn in range(2):
         miss = wrap(found.angle - (keys[:, None] + offsets)[..., None])
@@ -54,11 +58,12 @@ def match(found: SeamCandidates, design: RingDesign) -> Match:
         met, value = values.argmax(axis=2), values.max(axis=2)
         if turn == 0:
             miss = np.take_along_axis(miss, met[..., None], 2)[..., 0]
-            keys = keys + np.sum(miss * value, axis=1) / (value.sum(axis=1) + 1e-9)
+            say = np.maximum(value, 0) * np.square(tolerance.min() / tolerance.T)
+            keys = keys + np.sum(miss * say, axis=1) / (say.sum(axis=1) + 1e-9)
     is_met = value > 0.15 * worth[np.arange(len(sizes)), met]
     total = np.where(is_met, value, -ABSENT * found.view_at(keys[:, None] + offsets)).sum(axis=1)
     best = int(total.argmax())
-    rival = total[np.abs(wrap(keys - keys[best])) > 4 * tolerance].max(initial=0)
+    rival = total[np.abs(wrap(keys - keys[best])) > 4 * tolerance.max()].max(initial=0)
     angles, candidates = wrap(keys[best] + offsets[best]), np.where(is_met[best], met[best], -1)
     return Match(float(total[best]), float(total[best] - rival), float(wrap(keys[best])), angles, candidates)
 
@@ -73,13 +78,50 @@ def lay_out(ring: Ring, found: SeamCandidates, design: RingDesign | None) -> Rin
     met = fit.candidates >= 0
     angles = found.about_axis(np.where(met, found.angle[fit.candidates], fit.angles))
     leans = np.where(met, found.lean[fit.candidates], 0)
-    seams = [Seam(k + 1, float(angles[k]), float(leans[k]), bool(met[k])) for k in range(len(met))]
+    drawn = found.about_axis(fit.angles)
+    seams = [
+        Seam(k + 1, float(angles[k]), float(leans[k]), bool(met[k]), drawn_angle=drawn[k]) for k in range(len(met))
+    ]
     for side, other in ((0, -1), (-1, 0)):
         if not met[side]:
             # The key's sides mirror each other. With neither seen, the wedge may point either way.
             doubt_m = 0 if met[other] else _key_lean(design) * (ring.high.along_m - ring.low.along_m) / 2
             seams[side] = replace(seams[side], lean=-float(leans[other]), guard_m=seams[side].guard_m + doubt_m)
     return replace(ring, seams=with_cuts(seams), key_angle=fit.key_angle)
+
+
+def predict_seams(ring: Ring, grid: Grid) -> Ring:
+    """Where the plain joints keep closely to the design, so do those behind a cable or too smooth to see well."""
+    by_number = {seam.number: seam for seam in ring.seams}
+    mirrors = {1: by_number[max(by_number)], max(by_number): by_number.get(1)}
+    misses = {
+        seam.number: float(wrap(np.array(seam.angle - seam.drawn_angle))) * grid.radius_m
+        for seam in ring.seams
+        if seam.plain and seam.drawn_angle is not None
+    }
+    key_misses = {number: misses.pop(number) for number in mirrors if number in misses}
+    places = [by_number[number].angle for number in misses]
+    shifts = list(misses.values())
+    if len(key_misses) == 2:
+        # In a ring cut short the wedge is not at its mid-width, and only its middle keeps to the design.
+        places, shifts = [*places, ring.key_angle or 0], [*shifts, sum(key_misses.values()) / 2]
+    if len(shifts) < 2 or np.ptp(shifts) > 2 * DESIGN_KEPT_M:
+        return ring
+    half_m = (ring.high.along_m - ring.low.along_m) / 2
+
+    def predicted(seam: Seam) -> Seam:
+        mirror = mirrors.get(seam.number)
+        if seam.plain or seam.drawn_angle is None or (mirror and not mirror.plain):
+            return seam
+        shift_m, lean = float(np.interp(seam.drawn_angle, places, shifts, period=2 * np.pi)), 0.0
+        if mirror:
+            shift_m, lean = 2 * shift_m - key_misses[mirror.number], -mirror.lean
+        move = float(wrap(np.array(seam.drawn_angle + shift_m / grid.radius_m - seam.angle)))
+        if seam.seen and abs(move) * grid.radius_m + abs(lean - seam.lean) * half_m < DESIGN_KEPT_M:
+            return seam
+        return replace(seam, angle=seam.angle + move, lean=lean, seen=False, guard_m=ROUGH_GUARD_M, predicted=True)
+
+    return replace(ring, seams=tuple(map(predicted, ring.seams)))
 
 
 def _without_design(ring: Ring, found: SeamCandidates, best_first: np.ndarray) -> Ring:
