@@ -7,7 +7,10 @@ from models.classes import PictureClass
 
 _TINY = 1e-7
 
-DICE_SMOOTHING = 6.0
+CROSS_ENTROPY_WEIGHT = 3.0
+"""Dice rests on the few objects in one batch, and is noisy. It also overlooks false finds of absent classes."""
+
+DICE_SMOOTHING = 12.0
 """In output cells. It keeps a speck of a class from weighing as much as a whole object."""
 
 
@@ -31,7 +34,8 @@ def segmentation_loss(logits: Tensor, kinds: Tensor, sure: Tensor, known: Tensor
 
     true, both = by_class(sure.float()), by_class(of_label * sure)
     predicted = torch.einsum("bchw,bhw->c", chances, known.float().mean(dim=1)) - by_class(of_label * doubted)
-    # The logarithm keeps up the pull on a class that is not yet found at all, where plain Dice is flat.
-    dice = -((2 * both + DICE_SMOOTHING) / (true + predicted + DICE_SMOOTHING)).log()
+    overlap = (2 * both + DICE_SMOOTHING) / (true + predicted + DICE_SMOOTHING)
+    # The root keeps up the pull on a class that is hardly found yet, where plain Dice is flat.
+    dice = 2 * (1 - overlap.sqrt())
     present = true[1:] > 0
-    return cross_entropy + (dice[1:] * present).sum() / present.sum().clamp(min=1)
+    return CROSS_ENTROPY_WEIGHT * cross_entropy + (dice[1:] * present).sum() / present.sum().clamp(min=1)

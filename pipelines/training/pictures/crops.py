@@ -24,6 +24,9 @@ OVERSAMPLING = {
 CENTRED_SHARE = 0.8
 """The rest are taken anywhere, so that plain background is learnt too."""
 
+_SURFACES = (PictureClass.ROAD_PIT, PictureClass.SEEPAGE)
+"""Never pasted: away from their surface they are only dark blots, like any shadow."""
+
 _DONOR_TRIES = 4
 
 
@@ -76,7 +79,11 @@ def _paste_one(crop: Example, pool: Pool, rng: np.random.Generator, real_only: b
     for _ in range(_DONOR_TRIES):
         donor = pool.draw(rng)
         # Scraps of a half-hidden object mean nothing out of their place.
-        patches = [patch for patch in donor.patches if patch.outlined and min(patch.width, patch.height) >= 14]
+        patches = [
+            patch
+            for patch in donor.patches
+            if patch.outlined and min(patch.width, patch.height) >= 14 and patch.kind not in _SURFACES
+        ]
         if patches and not (real_only and donor.source.simulated):
             patch = _choose(patches, rng)
             # A person's outline alone is how one looks against the light, so it is never a decoy.

@@ -13,8 +13,8 @@ from pipelines.training.pictures.example import MAYBE, Example, Loader
 LONGEST_SIDE = 640
 """Larger pictures are shrunk to this, a little above what the network sees."""
 
-CACHED_EXAMPLES = 6000
-"""At most about 7 GB of decoded pictures."""
+CACHED_EXAMPLES = 7000
+"""At most about 8 GB of decoded pictures."""
 
 LEAST_OBJECT_PIXELS = 30
 """Anything smaller is under two output cells, and is not worth centring a crop on."""

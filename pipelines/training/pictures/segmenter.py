@@ -23,7 +23,7 @@ from pipelines.training.pictures.pool import Pool, Source
 COARSE_LOSS_WEIGHT = 0.4
 """The auxiliary head's share, as in UPerNet. It teaches the deep layers sooner."""
 
-PRETRAINED_RATE = 0.35
+PRETRAINED_RATE = 0.15
 """A pretrained encoder learns at this share of the rate, so that it keeps what it knows of real objects."""
 
 
