@@ -5,6 +5,7 @@ Sliding the joint's two edges across the points gives a likelihood for its centr
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -43,16 +44,15 @@ class Strip:
         return replace(self, across_mm=(self.across_mm - by_mm).astype(np.float32))
 
 
-@dataclass(frozen=True)
-class Look:
-    """What the inside of a joint looks like: the share of its points that are sunken and that are dark, and how much
-    darker those are, in standard deviations of the wall's shade."""
+class Look(NamedTuple):
+    """What the inside of a joint looks like: how likely its points are to be sunken or flush, the share of flush ones
+    that are dark, and by how many standard deviations of the wall's shade. The default allows for any joint."""
 
-    width_mm: float = 0.0
     sunken: float = 0.8
-    dark: float = 0.6
-    darkness: float = 2.0
-    darkness_spread: float = 2.5
+    flush: float = 0.9
+    dark: float = 0.9
+    darkness: float = 2.8
+    darkness_spread: float = 1.8
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,7 @@ class Likelihoods:
     width_mm: float
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """A straight stretch of joint: mm from the trial line in its middle, and how much more at its far end."""
 
     offset_mm: float
@@ -97,8 +96,9 @@ class Reader:
 
     def likelihoods(self, across_mm: np.ndarray, look: Look, settled: bool) -> Likelihoods:
         """`settled` says that the trial line is already within a few millimetres."""
-        shape = np.array([look.sunken, look.dark, look.darkness, look.darkness_spread])
-        enter, leave = _edge_gains(across_mm, *self._points, self._flanks, self._noise_mm, self._shade_noise, shape)
+        enter, leave = _edge_gains(
+            across_mm, *self._points, self._flanks, self._noise_mm, self._shade_noise, np.array(look)
+        )
         gains = _width_gains(enter, leave, 3 if settled else CENTRES)
         # Seen from aside a groove is mostly shadow, which holds no points to say so: take the widest that fits.
         half = int(np.flatnonzero(gains >= gains.max() - 1 - 0.008 * np.ptp(gains[: gains.argmax() + 1]))[-1])
@@ -112,12 +112,12 @@ class Reader:
         flanks = self._flanks[self._parts[core]]
         core, flanks = core[flanks[:, 0, 0] > 0], flanks[flanks[:, 0, 0] > 0]
         if len(core) < 12:
-            return Look(width_mm)
+            return Look()
         behind = np.c_[self.strip.behind_before_mm[core], self.strip.behind_after_mm[core]] - flanks[:, :, 1]
-        sunken = np.mean((np.abs(behind).min(axis=1) > 2.5 * self._noise_mm) & (behind.max(axis=1) > 0))
+        sunken = min(np.mean((np.abs(behind).min(axis=1) > 2.5 * self._noise_mm) & (behind.max(axis=1) > 0)), 0.95)
         darkness = (flanks[:, :, 2].mean(axis=1) - self.strip.shade[core]) / self._shade_noise
         dark = 0.9 if abs(darkness.mean()) > 4 * max(darkness.std(), 1) / np.sqrt(len(core)) else 0
-        return Look(width_mm, float(min(sunken, 0.95)), dark, float(darkness.mean()), max(float(darkness.std()), 1))
+        return Look(sunken, 1 - sunken, dark, float(darkness.mean()), max(float(darkness.std()), 1))
 
     def filled(self, across_mm: np.ndarray, width_mm: float) -> float:
         """The density of points in the joint, as a share of that on the wall just beside it."""
@@ -156,7 +156,7 @@ def _flanks(
     parts: int,
     noise: float,
 ) -> tuple[np.ndarray, float]:
-    """(parts, side, 3): whether the part is usable, and its flank's depth and shade. Also the flanks' scatter of shade."""
+    """(parts, side, 3): whether the part is usable, and its flank's depth and shade. Also the scatter of shade."""
     sums = np.zeros((parts, 2, 5))
     for i in range(len(across)):
         if abs(across[i]) > FLANK_FROM_MM:
@@ -195,7 +195,7 @@ def _edge_gains(
     look: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Log-likelihoods by part of the joint's first and second edge lying at each boundary between bins."""
-    sunken, dark, darkness, darkness_spread = look
+    sunken, flush, dark, darkness, darkness_spread = look
     bins = 2 * (CENTRES + WIDEST)
     enter, leave = np.zeros((len(flanks), bins + 1)), np.zeros((len(flanks), bins + 1))
     for i in range(len(across)):
@@ -205,14 +205,16 @@ def _edge_gains(
         low, high = (before[i] - flanks[k, 0, 1]) / noise, (after[i] - flanks[k, 1, 1]) / noise
         on_low, on_high = _bell(low), _bell(high)
         in_groove = 2.5 * noise / GROOVE_DEPTH_MM if max(low, high) > 0 else 0.0
-        odd = MIXED * in_groove + ODD / 10
-        inside = (1 - sunken) * (on_low + on_high) / 2 + sunken * in_groove + odd
         low, high = (shade[i] - flanks[k, 0, 2]) / shade_noise, (shade[i] - flanks[k, 1, 2]) / shade_noise
         like_low, like_high = _bell(low), _bell(high)
         darker = _bell(((low + high) / 2 + darkness) / darkness_spread) / darkness_spread
-        inside *= (1 - dark) * (like_low + like_high) / 2 + dark * darker + ODD
-        enter[k, int(at) + 1] += np.log(np.float32((on_low + odd) * (like_low + ODD) / inside))
-        leave[k, int(at)] += np.log(np.float32((on_high + odd) * (like_high + ODD) / inside))
+        alike = (like_low + like_high) / 2
+        any_shade = max(alike, darker) + ODD
+        stray = (MIXED * in_groove + ODD / 10) * any_shade
+        inside = sunken * in_groove * any_shade + stray
+        inside += flush * (on_low + on_high) / 2 * ((1 - dark) * alike + dark * darker + ODD)
+        enter[k, int(at) + 1] += np.log(np.float32((on_low * (like_low + ODD) + stray) / inside))
+        leave[k, int(at)] += np.log(np.float32((on_high * (like_high + ODD) + stray) / inside))
     for k in range(len(flanks)):
         for at in range(bins):
             enter[k, at + 1] += enter[k, at]

@@ -5,17 +5,23 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from pipelines.scan.faces import without_bands
+
 PITCHES_M = np.exp(np.arange(np.log(0.7), np.log(2.4), 0.02))
 # Trolley odometry stretches rings by up to a tenth either way.
 PITCH_SPREAD, MOST_STRETCH = 0.06, 0.16
 # Gains are in units of a usual joint's score. A candidate pays its way from `BREAK_EVEN`, which a hidden joint costs.
 BREAK_EVEN = 0.45
 STRETCH_COST = 0.06
+# Brackets halfway between joints would make twice as many narrow rings, which are rare: so those must show better.
+NARROW_M, NARROW_COST = (0.9, 1.15), 0.17
 NEW_PITCH_COST = 2.0
 MOST_HIDDEN_IN_A_ROW = 4
 # Chance alone reaches about four standard deviations, given all the leans that are tried.
 LEAST_SURENESS = 5.0
-LEAST_USUAL_SCORE = 0.25
+LEAST_USUAL_SCORE, LEAST_EVENNESS = 0.25, 0.22
+# Nearer the scan's end than this, a joint has no wall beyond it to measure against.
+LEAST_ROOM_M = 0.09
 # A faint candidate off the pitch is more likely a bracket beside a hidden joint than the joint.
 FAINT = 0.4
 # Beyond the last joint seen, the pitch places this many more before its errors add up.
@@ -41,7 +47,8 @@ def chain_faces(candidates: np.ndarray, start_m: float, end_m: float, width_m: f
 
     `width_m` is the ring width where the user gave a design.
     """
-    candidates = candidates[candidates["sureness"] >= LEAST_SURENESS]
+    room_m = np.minimum(candidates["along_m"] - start_m, end_m - candidates["along_m"])
+    candidates = without_bands(candidates[(candidates["sureness"] >= LEAST_SURENESS) & (room_m > LEAST_ROOM_M)])
     if not len(candidates):
         return []
     along = np.ascontiguousarray(candidates["along_m"])
@@ -57,15 +64,19 @@ def chain_faces(candidates: np.ndarray, start_m: float, end_m: float, width_m: f
     keep = _on_pitch(along[chosen], pitch, strength[chosen] < FAINT)
     chosen, pitch = chosen[keep], pitch[keep]
     rings = np.maximum(np.rint(np.diff(along[chosen]) / pitch[1:]), 1).astype(int)
-    if np.sum(rings == 1) < len(rings) / 2:
+    if np.sum(rings == 1) < len(rings) / 2 or not _goes_round(candidates["by_arc"][chosen]):
         return []
     widths = np.diff(along[chosen]) / rings
-    faces = [Face(*candidates[chosen[0]].tolist()[:3], seen=True)]
+    faces = [_seen(candidates[chosen[0]])]
     for index, count, width in zip(chosen[1:], rings, widths, strict=True):
         faces += [Face(along[index] - width * k) for k in range(count - 1, 0, -1)]
-        faces.append(Face(*candidates[index].tolist()[:3], seen=True))
+        faces.append(_seen(candidates[index]))
     first, last = (float(np.median(w)) if len(w) else width_m or PITCHES_M[-1] for w in (widths[:9], widths[-9:]))
     return _carry_on(faces[0].along_m, -first, start_m)[::-1] + faces + _carry_on(faces[-1].along_m, last, end_m)
+
+
+def _seen(candidate: np.void) -> Face:
+    return Face(candidate["along_m"], candidate["lean_up_m"], candidate["lean_right_m"], seen=True)
 
 
 def _usual_score(candidates: np.ndarray) -> float:
@@ -74,6 +85,13 @@ def _usual_score(candidates: np.ndarray) -> float:
     best = np.zeros(stretch.max() + 1)
     np.maximum.at(best, stretch, candidates["score"])
     return float(np.quantile(best[best > 0], 0.6))
+
+
+def _goes_round(by_arc: np.ndarray) -> bool:
+    """Whether the lines, taken together, show on most of the wall. Rows of brackets show on the same arcs only."""
+    views = np.isfinite(by_arc).sum(axis=0)
+    usual = (np.nansum(by_arc, axis=0) / np.maximum(views, 1))[views >= views.max() / 2]
+    return bool(np.quantile(usual, 0.25) > max(LEAST_EVENNESS * np.quantile(usual, 0.85), 0.1))
 
 
 def _on_pitch(along: np.ndarray, pitch: np.ndarray, faint: np.ndarray) -> np.ndarray:
@@ -121,7 +139,8 @@ def _best_chain(along: np.ndarray, gain: np.ndarray, pitches: np.ndarray) -> tup
                 value = total[j, p] - BREAK_EVEN * (rings - 1) - STRETCH_COST * (stretch / PITCH_SPREAD) ** 2
                 if stretch < MOST_STRETCH and value > best:
                     best, source[i, p] = value, j * len(pitches) + p
-            total[i, p] = best + gain[i]
+            narrowness = min(max((NARROW_M[1] - pitches[p]) / (NARROW_M[1] - NARROW_M[0]), 0), 1)
+            total[i, p] = best + gain[i] - NARROW_COST * narrowness
         leader[i] = i * len(pitches) + np.argmax(total[i])
         if i and total.flat[leader[i - 1]] > total.flat[leader[i]]:
             leader[i] = leader[i - 1]

@@ -2,16 +2,22 @@
 
 import numba
 import numpy as np
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.signal import find_peaks
 
 from pipelines.scan.grid import CELL, PIXEL_M, SECTOR, Grid
-from pipelines.scan.lines import add_pairs, contrasts, joint_signs
+from pipelines.scan.lines import EDGE_WEIGHT, STEP, add_pairs, contrasts, joint_signs
 from pipelines.scan.pockets import facing_pairs
 from pipelines.scan.wall import Patch, Wall
 
-CANDIDATE = np.dtype([(name, float) for name in ("along_m", "lean_up_m", "lean_right_m", "score", "sureness")])
+ARCS = 12
+CANDIDATE = np.dtype(
+    [(name, float) for name in ("along_m", "lean_up_m", "lean_right_m", "score", "sureness", "rise_mm")]
+    + [("by_arc", float, ARCS)]
+)
 """The joint lies at along + lean_up cos a + lean_right sin a. `score` is about the share of the wall in view that shows
-it, and `sureness` how many standard deviations that is above chance."""
+it, `by_arc` the same for each arc of the ring (NaN if hidden), and `sureness` how many standard deviations it is above
+chance. `rise_mm` is the step that most of the turn has at least; 0 where steps go both ways."""
 # Tapered rings lean from the axis by up to their whole taper, which grows with the diameter.
 MOST_LEAN = 0.012
 LEAST_LEAN_PIXELS = 7
@@ -19,29 +25,62 @@ LEAST_LEAN_PIXELS = 7
 LEAST_IN_VIEW = 0.4
 APART_M = 0.1
 LEAST_SCORE = 0.04
+# A band shows all the way round, and is narrower than any ring.
+BAND_SCORE, THINNEST_BAND_MM, WIDEST_BAND_M = 0.4, 1.0, 0.68
 
 
-def face_candidates(patch: Patch, section_mm: np.ndarray, pockets: np.ndarray, wall: Wall) -> np.ndarray:
-    """`CANDIDATE` records in order along a patch whose pockets are blanked. `section_mm` is its depth by column."""
+def face_candidates(
+    patch: Patch, section_mm: np.ndarray, pockets: np.ndarray, wall: Wall, pair_reach: int
+) -> np.ndarray:
+    """`CANDIDATE` records in order along a patch whose pockets are blanked.
+
+    `section_mm` is its depth by column. A pair of pockets also speaks for `pair_reach` sectors on each side of its own.
+    """
     strands = contrasts(_strands(patch.count, patch.depth_mm, patch.shade, section_mm))
     sectors = strands.reshape(-1, SECTOR // CELL, *strands.shape[1:]).sum(axis=1)
     signs = joint_signs(sectors, wall.noise_mm, wall.shade_noise, 3)
-    in_view = signs >= 0
-    if not in_view.any():
+    if not np.any(signs >= 0):
         return np.empty(0, CANDIDATE)
-    chance = _spread(signs)[in_view]
+    chance = _spread(signs)[signs >= 0]
     pairs = facing_pairs(pockets, wall.grid, across_rings=True)
-    add_pairs(signs, wall.grid.column(pairs.angle) // SECTOR % len(signs), pairs.along_m / PIXEL_M - patch.first_row)
+    for beside in range(-pair_reach, pair_reach + 1):
+        bands = (wall.grid.column(pairs.angle) // SECTOR + beside) % len(signs)
+        add_pairs(signs, bands, pairs.along_m / PIXEL_M - patch.first_row)
     in_view = signs >= 0
+    shown = np.where(in_view, (_spread(signs) - chance.mean()) / (1 - chance.mean()), np.float32(0))
     leans, shifts = _leans(wall.grid)
-    total, lean = _best_lean(np.where(in_view, _spread(signs) - np.float32(chance.mean()), np.float32(0)), shifts)
-    seen = np.maximum(np.convolve(in_view.sum(axis=0), np.full(5, 0.2), "same"), LEAST_IN_VIEW * len(signs))
-    score = total / seen / (1 - chance.mean())
-    rows = find_peaks(score, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
-    sureness = total[rows] / np.sqrt(seen[rows]) / max(chance.std(), 0.1)
-    return np.rec.fromarrays([patch.along_m[rows], *leans[lean[rows]].T, score[rows], sureness], CANDIDATE).view(
-        np.ndarray
-    )
+    total, lean = _best_lean(shown, shifts)
+    sectors_in_view = in_view.sum(axis=0).astype(float)
+    seen = np.maximum(uniform_filter1d(sectors_in_view, 5), LEAST_IN_VIEW * len(signs))
+    rows = find_peaks(total / seen, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
+    # Profiles far apart bring only the odd row into view, and cannot say where between them a joint is.
+    rows = rows[uniform_filter1d(sectors_in_view, 21)[rows] > 0.3 * maximum_filter1d(sectors_in_view, 21)[rows]]
+
+    found = np.zeros(len(rows), CANDIDATE)
+    found["along_m"], found["score"] = patch.along_m[rows], total[rows] / seen[rows]
+    found["lean_up_m"], found["lean_right_m"] = leans[lean[rows]].T
+    found["sureness"] = total[rows] / np.sqrt(seen[rows]) / max(chance.std(), 0.1)
+    arc = np.arange(len(signs)) * ARCS // len(signs)
+    for candidate, path in zip(found, rows[:, None] + shifts[lean[rows]], strict=True):
+        on = np.arange(len(signs)), np.clip(path, 0, signs.shape[1] - 1)
+        views = np.bincount(arc, in_view[on])
+        candidate["by_arc"] = np.bincount(arc, shown[on]) / np.where(views > 0, views, np.nan)
+        weight, step = sectors[:, EDGE_WEIGHT][on], sectors[:, STEP][on]
+        if candidate["score"] > BAND_SCORE and np.any(weight > 1):
+            least, most = np.quantile(step[weight > 1] / weight[weight > 1], [0.25, 0.75])
+            candidate["rise_mm"] = np.clip(0, least, most)
+    return found
+
+
+def without_bands(candidates: np.ndarray) -> np.ndarray:
+    """Leave out the two edges of each steel band or repair that runs round the tunnel: in, and soon out again."""
+    along, rise = candidates["along_m"], candidates["rise_mm"]
+    edges = np.zeros(len(candidates), bool)
+    for first in np.flatnonzero(rise < -THINNEST_BAND_MM):
+        near = np.arange(first + 1, np.searchsorted(along, along[first] + WIDEST_BAND_M))
+        for second in near[rise[near] > max(THINNEST_BAND_MM, -rise[first] / 4)][:1]:
+            edges[[first, second]] = True
+    return candidates[~edges]
 
 
 def _spread(signs: np.ndarray) -> np.ndarray:

@@ -32,6 +32,8 @@ TURN = np.radians(np.arange(0, 360, 0.1))
 
 def choose_design(rings: Sequence[SeamCandidates], diameter_m: float, width_m: float) -> RingDesign | None:
     """None where the intra-ring joints show no pattern."""
+    # A ring cut short shows its key wider or narrower than at mid-width.
+    rings = [found for found in rings if found.width_m > 0.85 * width_m] or rings
     richest = sorted(rings, key=lambda found: -found.score[:4].sum())[: max(len(rings) * 2 // 3, 4)]
     rings = richest[:: len(richest) // MOST_RINGS + 1]
     shipped = [
@@ -105,7 +107,7 @@ def _regular_rings(gaps: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
 def _refined(rings: Sequence[SeamCandidates], design: RingDesign) -> RingDesign:
     """A regular ring with its key and standard angles fitted to all the lines that it meets."""
     count = len(design.segment_angles_deg)
-    # How each joint moves with the key's angle and with the standard one, the segments beside the key taking up the rest.
+    # How each joint moves with the key's angle and the standard one; the segments beside the key take up the rest.
     moves = np.c_[np.r_[0.5, np.zeros(count - 2), -0.5], np.r_[0, np.arange(count - 2) - (count - 3) / 2, 0]]
     terms, misses = [np.eye(2) * 0.1], [np.zeros(2)]
     for found in rings:

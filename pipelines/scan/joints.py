@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numba
 import numpy as np
@@ -17,11 +18,11 @@ from pipelines.scan.template import predict_seams
 ROUGH_MM = 10.0
 # A line that the template only predicted must stand out more than one that was already seen.
 CONTRAST_IF_SEEN, CONTRAST_IF_PREDICTED = 4.0, 20.0
-PLACED_MM, SEAM_PLACED_MM = 4.0, 2.5
+PLACED_MM = 5.0
 # A groove seen from aside still holds this share of the wall's points.
 SHADOW_FILLED = 0.4
 # Cables beside a joint make it look wider.
-CONTRAST_IF_PLAIN, WIDEST_PLAIN_MM = 45.0, 28.0
+CONTRAST_IF_PLAIN, WIDEST_PLAIN_MM, PLAIN_MM = 45.0, 28.0, 3.5
 # A stretch this far out of a plane that the others keep to has followed a stain or a pocket's edge.
 ASTRAY_MM, ASTRAY_MISFITS = 6.0, 5.0
 # Clear of a joint's edge, its chamfer and the pixel that holds them.
@@ -77,9 +78,8 @@ def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
         own.shell.depth_mm(np.full(7, piece), ring.middle_m + places, angles + side * ROUGH_GUARD_M / 2 / grid.radius_m)
         for piece, side in ((k - 1, -1), (k, 1))
     ]
-    strip = Strip(
-        across, along, *((depth - np.interp(along, places, wall)).astype(np.float32) for wall in walls), shade
-    )
+    before_mm, after_mm = ((depth - np.interp(along, places, wall)).astype(np.float32) for wall in walls)
+    strip = Strip(across, along, before_mm, after_mm, shade)
     lines: list[Line] = []
 
     def fit(found: Likelihoods, settled: bool) -> np.ndarray:
@@ -90,11 +90,11 @@ def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
     # A step that hides in a cable's shadow may be anywhere in it.
     shadow_mm = width_mm * max(1 - filled / SHADOW_FILLED, 0)
     sigma_mm = np.hypot(lines[-1].sigma_mm, shadow_mm / np.sqrt(12))
-    if lines[-1].contrast < (CONTRAST_IF_SEEN if seam.seen else CONTRAST_IF_PREDICTED) or sigma_mm > SEAM_PLACED_MM:
+    if lines[-1].contrast < (CONTRAST_IF_SEEN if seam.seen else CONTRAST_IF_PREDICTED) or sigma_mm > PLACED_MM:
         return replace(seam, seen=False)
     offset_m, swing_m = np.sum([(line.offset_mm, line.swing_mm) for line in lines], axis=0) / 1000
     angle, lean = seam.angle + offset_m / grid.radius_m, seam.lean + swing_m / half_m
-    plain = lines[-1].contrast > CONTRAST_IF_PLAIN and width_mm < WIDEST_PLAIN_MM and shadow_mm < 4
+    plain = lines[-1].contrast > CONTRAST_IF_PLAIN * (1 if width_mm < WIDEST_PLAIN_MM else 2.5) and sigma_mm < PLAIN_MM
     guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma_mm) / 1000
     return replace(seam, angle=angle, lean=lean, seen=True, plain=plain, guard_m=guard_m)
 
@@ -109,16 +109,16 @@ def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, gri
         lined.depth_mm(edge.along_m + side * ROUGH_GUARD_M / 2, angles, grid)
         for lined, side in ((before, -1), (after, 1))
     ]
-    strip = Strip(across, arc, *(depth - wall.astype(np.float32)[columns] for wall in walls), shade)
+    before_mm, after_mm = (depth - wall.astype(np.float32)[columns] for wall in walls)
+    strip = Strip(across, arc, before_mm, after_mm, shade)
     bounds = _stretches(np.r_[junctions(before.ring, edge, grid), junctions(after.ring, edge, grid)])
     stretch = np.searchsorted(bounds, angles) - 1
     middles = (bounds[1:] + bounds[:-1]) / 2
     shift, sigma, misfit = np.zeros(grid.columns), np.zeros(grid.columns), [ROUGH_MM]
 
     def fit(found: Likelihoods, settled: bool) -> np.ndarray:
-        priors = (misfit[-1], misfit[-1] / 2)
-        lines = [fit_line(found, *(grid.radius_m * bounds[k : k + 2]), *priors) for k in range(len(middles))]
-        offsets, swings, sigmas, contrasts = np.array([tuple(vars(line).values()) for line in lines]).T
+        lines = [fit_line(found, *ends, misfit[-1], misfit[-1] / 2) for ends in pairwise(grid.radius_m * bounds)]
+        offsets, swings, sigmas, contrasts = np.array(lines).T
         if settled:
             astray = np.abs(offsets) + np.abs(swings) > max(ASTRAY_MM, ASTRAY_MISFITS * misfit[-1])
             sigmas = np.where(astray, np.abs(offsets) / 2 + PLACED_MM, sigmas)

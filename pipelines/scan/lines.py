@@ -102,7 +102,7 @@ def joint_signs(sums: np.ndarray, noise_mm: float, shade_noise: float, stride: i
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-def _weigh(size: np.ndarray, variance: np.ndarray, unevenness: float, half_sure: float, doubt: np.ndarray) -> None:
+def _weigh(size: np.ndarray, variance: np.ndarray, unevenness: f32, half_sure: f32, doubt: np.ndarray) -> None:
     """Lessen the doubt that there is a joint, by one kind's squared contrasts."""
     for start in range(len(size) - 2 * FLANK):
         at, peak = start + FLANK, f32(1e-12)

@@ -37,13 +37,22 @@ class FoundRings:
 
 def find_rings(wall: Wall, sections: Sections, length_m: float, design: RingDesign | None) -> FoundRings:
     """Rings without their seams; none where the wall shows no joints."""
+    found = _find_rings(wall, sections, length_m, design, pair_reach=0)
+    if not found.rings and len(found.pockets) > length_m:
+        # Pockets also pair up across a ring's middle, so they get their full say only where nothing else shows.
+        return _find_rings(wall, sections, length_m, design, pair_reach=1)
+    return found
 
+
+def _find_rings(
+    wall: Wall, sections: Sections, length_m: float, design: RingDesign | None, pair_reach: int
+) -> FoundRings:
     def search(start_m: int) -> tuple[np.ndarray, np.ndarray]:
         patch = wall.patch(max(start_m - OVERLAP_M, 0), min(start_m + STRETCH_M + OVERLAP_M, length_m))
         pockets = find_pockets(patch, wall.grid)
         blank_pockets(patch, pockets, wall.grid)
         section_mm = sections.depth_image(np.array([patch.along_m.mean()]), wall.grid)[0]
-        faces = face_candidates(patch, section_mm, pockets, wall)
+        faces = face_candidates(patch, section_mm, pockets, wall, pair_reach)
         return between(pockets, start_m, start_m + STRETCH_M), between(faces, start_m, start_m + STRETCH_M)
 
     pockets, candidates = map(np.concatenate, zip(*in_parallel(search, range(0, wall.slabs, STRETCH_M)), strict=True))
@@ -70,7 +79,7 @@ def find_segments(found: FoundRings, wall: Wall, design: RingDesign | None) -> t
         whole = [
             width for ring, width in zip(found.rings, widths, strict=True) if ring.low.is_joint and ring.high.is_joint
         ]
-        design = choose_design(candidates, 2 * wall.grid.radius_m, float(np.median(whole or max(widths))))
+        design = choose_design(candidates, 2 * wall.grid.radius_m, float(np.median(whole or [max(widths)])))
 
     def line(job: tuple[Ring, SeamCandidates]) -> Lined:
         ring = lay_out(*job, design)

@@ -72,6 +72,6 @@ def _why_no_tunnel(xyz: np.ndarray) -> str:
             "floats are at map magnitude, export the scan again in double precision or with a local origin."
         )
     return (
-        "no tunnel was found in this cloud. It needs at least 2 m of a tunnel from 1.5 to 18 m across, "
+        "no tunnel was found in this cloud. It needs at least 2 m of a tunnel from 1.5 to 17 m across, "
         "with its walls and crown. Check that this is the right file."
     )

@@ -11,10 +11,11 @@ from scipy.spatial import KDTree
 from pipelines.scan.axis import Axis, upright
 from pipelines.scan.outline import Outline, find_outline, trace_outline
 from pipelines.scan.robust import biweight
+from pipelines.scan.sample import VOXEL_M
 
 STRIDE_M = 1.0
-# The largest bores are under 18 m across inside; the smallest that are scanned, over 1.5 m.
-LEAST_SIZE_M, MOST_SIZE_M = 1.5, 18.0
+# The largest bores are about 16 m across inside; the smallest that are scanned, over 1.5 m.
+LEAST_SIZE_M, MOST_SIZE_M = 1.5, 17.0
 SEEDS = 8
 # A section is closed enough to have a centre when this share of the turn has a wall.
 LEAST_SEEN = 0.55
@@ -96,7 +97,7 @@ def _direction(normals: np.ndarray, ahead: np.ndarray, reaches: tuple[float, ...
 
 def _seed(cloud: _Cloud, place: np.ndarray) -> _Station | None:
     """The section through `place`, if it is a tunnel's: a hollow, closed wall whose normals cross one direction."""
-    rows = cloud.near(place, MOST_SIZE_M)
+    rows = cloud.near(place, 1.3 * MOST_SIZE_M)
     close = cloud.normals[cloud.near(place, MOST_SIZE_M / 2)]
     ahead = _direction(close, np.linalg.eigh(close.T @ close)[1][:, 0], (0.8, 0.4, 0.2), 0)
     _, local = cloud.slice(rows, place, ahead, STRIDE_M / 2)
@@ -121,8 +122,9 @@ def _seed(cloud: _Cloud, place: np.ndarray) -> _Station | None:
     # A hall or a room has such a section too, but is shut at both ends within a few widths.
     _, local = cloud.slice(cloud.near(centre, 3 * size.max()), centre, ahead, 3 * size.max())
     core = local[np.hypot(local[:, 1], local[:, 2]) < size.min() / 4, 0]
-    shut = min(np.sum(core > 0), np.sum(core < 0)) > 0.3 * np.sum(np.abs(local[:, 0]) < STRIDE_M / 2) * size.min() / 16
-    return None if shut and outline.ellipse is None and np.ptp(local[:, 0]) < 3 * size.max() else seed
+    at_ends = min(np.sum(np.abs(core - end) < STRIDE_M / 2) for end in np.quantile(local[:, 0], [0.002, 0.998]))
+    shut = at_ends > 0.3 * np.pi * (size.min() / 4 / VOXEL_M) ** 2
+    return None if shut and outline.ellipse is None else seed
 
 
 def _weight(outline: Outline) -> float:

@@ -23,11 +23,13 @@ CIRCLE_TRIALS = 60
 class Outline:
     """The outermost surface by direction from `centre`, and the ellipse through it where the section is circular.
 
-    `radii_m` is (BINS,) at `BIN_ANGLES`, NaN where nothing was seen. `ellipse` holds `harmonics` of order 2.
+    `radii_m` is (BINS,) at `BIN_ANGLES`, NaN where nothing was seen, and `corners` are the points that gave them.
+    `ellipse` holds `harmonics` of order 2.
     """
 
     centre: np.ndarray
     radii_m: np.ndarray
+    corners: np.ndarray
     ellipse: np.ndarray | None
 
     @property
@@ -37,8 +39,7 @@ class Outline:
     @property
     def box(self) -> np.ndarray:
         """[[left, bottom], [right, top]]."""
-        corners = self.centre + self.radii_m[:, None] * np.c_[np.sin(BIN_ANGLES), np.cos(BIN_ANGLES)]
-        return np.array([np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)])
+        return np.array([self.corners.min(axis=0), self.corners.max(axis=0)])
 
     @property
     def middle(self) -> np.ndarray:
@@ -54,10 +55,10 @@ def trace_outline(points: np.ndarray, centre: np.ndarray) -> Outline:
     counts = np.bincount(bins, minlength=BINS)
     order = np.argsort(bins + radius / (radius.max(initial=0) + 1))
     # Fittings lie inside the wall and are many; pockets and stray returns lie outside and are few.
-    outer = (np.cumsum(counts) - counts + 0.7 * counts).astype(int)
+    outer = order[(np.cumsum(counts) - counts + 0.7 * counts).astype(int)[counts > 0]]
     radii = np.full(BINS, np.nan)
-    radii[counts > 0] = radius[order[outer[counts > 0]]]
-    return Outline(centre, radii, _ellipse(radii))
+    radii[counts > 0] = radius[outer]
+    return Outline(centre, radii, points[outer], _ellipse(radii))
 
 
 def _ellipse(radii: np.ndarray) -> np.ndarray | None:

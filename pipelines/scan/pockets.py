@@ -16,7 +16,8 @@ LEAST_TILT = np.tan(np.radians(20))
 NEARLY_MM = 3.0
 # The clustering's neighbourhood, and the share of its points that makes a core. A groove fills under half of it.
 NEIGHBOURHOOD, CORE_SHARE = (5, 5), 0.6
-SMALLEST_M, LARGEST_M = 0.035, 0.6
+# Anything narrower or longer for its width is a stretch of groove.
+SMALLEST_M, LARGEST_M, MOST_ELONGATED = 0.045, 0.6, 3.2
 LEAST_PIXELS = 5
 # The two pockets of one bolt face each other across the joint, this far apart and this well in line.
 PAIR_M, IN_LINE_M = (0.18, 0.62), 0.1
@@ -47,7 +48,8 @@ def find_pockets(patch: Patch, grid: Grid) -> np.ndarray:
         box = np.s_[top : top + length, left : left + width]
         inside = (clusters[box] == cluster) & sunken[box]
         _, _, across, along = cv2.boundingRect(inside.view(np.uint8))
-        if min(across, along) * PIXEL_M > SMALLEST_M and inside.sum() >= LEAST_PIXELS:
+        narrow = min(across, along) * PIXEL_M
+        if narrow > max(SMALLEST_M, max(across, along) * PIXEL_M / MOST_ELONGATED) and inside.sum() >= LEAST_PIXELS:
             middle = (patch.first_row + top + length / 2) * PIXEL_M, (left + width / 2) * grid.pitch - np.pi
             pockets.append((*middle, length * PIXEL_M, width * PIXEL_M, patch.relief_mm[box][inside].max()))
     return np.sort(np.array(pockets, POCKET), order="along_m")
@@ -74,9 +76,21 @@ def facing_pairs(pockets: np.ndarray, grid: Grid, across_rings: bool) -> Pairs:
     """Pockets of like size that face each other along the tunnel if `across_rings`, else round it."""
     places = np.c_[pockets["along_m"], pockets["angle"] * grid.radius_m]
     a, b = KDTree(places).query_pairs(PAIR_M[1], output_type="ndarray").T
-    apart, askew = np.abs(places[a] - places[b]).T[:: 1 if across_rings else -1]
+    along, over = np.abs(places[a] - places[b]).T
     area = pockets["length_m"] * pockets["width_m"]
-    facing = (apart > PAIR_M[0]) & (askew < IN_LINE_M) & (np.abs(np.log(area[a] / area[b])) < np.log(1.7))
+    alike = (np.maximum(along, over) > PAIR_M[0]) & (np.abs(np.log(area[a] / area[b])) < np.log(1.7))
+
+    def best_in_line(askew_m: np.ndarray, eligible: np.ndarray) -> np.ndarray:
+        """A pocket has one bolt, so one partner."""
+        askew_m, least_m = np.where(eligible, askew_m, np.inf), np.full(len(pockets), IN_LINE_M)
+        np.minimum.at(least_m, np.r_[a, b], np.r_[askew_m, askew_m])
+        return askew_m < np.minimum(np.minimum(least_m[a], least_m[b]) + 2 * PIXEL_M, IN_LINE_M)
+
+    facing = best_in_line(along, alike)
+    if across_rings:
+        # The two bolts of an intra-ring joint would otherwise pair up across the ring's middle.
+        taken = np.r_[a[facing], b[facing]]
+        facing = best_in_line(over, alike & ~(np.isin(a, taken) & np.isin(b, taken)))
     middle = (places[a] + places[b])[facing] / 2
     return Pairs(middle[:, 0], wrap(middle[:, 1] / grid.radius_m))
 

@@ -33,7 +33,7 @@ class Seam:
     plain: bool = False
     """Seen so clearly that no design overrules it."""
     predicted: bool = False
-    """Not seen, but placed from the ring's other joints surely enough to measure across."""
+    """Placed by its pockets or by the ring's other joints, surely enough to measure across even if not seen."""
 
 
 @dataclass(frozen=True)

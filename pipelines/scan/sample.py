@@ -17,7 +17,7 @@ INTENSITIES_PER_CHUNK = 2000
 
 @dataclass(frozen=True)
 class SampledFile:
-    """`chunks` reads it again. `shade` is (low, span): intensity less low, over span, is about 0..1; None if constant."""
+    """`chunks` reads it again. `shade` is the (low, span) that brings intensity to about 0..1; None if constant."""
 
     chunks: Callable[[], Iterator[PointChunk]]
     shade: tuple[float, float] | None

@@ -22,6 +22,9 @@ BANDS = 3
 APART_M = 0.06
 LEAST_SCORE, NEARLY_BEST = 0.28, 0.8
 MOST_CANDIDATES = 40
+# Where only pockets show a joint, no line is sharp, and the score must decide.
+SCORE_AS_STRENGTH = 300
+PAIRED_M = 0.015
 STRAND = 4
 """Rows that are compared as one: the most skewed joint moves a pixel in as many."""
 WRAP = FLANK + 1
@@ -40,6 +43,8 @@ class SeamCandidates:
     angle: np.ndarray
     lean: np.ndarray
     score: np.ndarray
+    paired: np.ndarray
+    """Whether pockets face each other across the line at two places or more."""
     in_view: np.ndarray
     """By whole degree from the invert: the share of a line there that could be seen."""
     base: np.ndarray
@@ -82,7 +87,9 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     # A plain joint scores in full even along a line that is a little off, so among such lines the sharpest is taken.
     near = (columns[:, None] + np.arange(-2, 3)) % grid.columns
     strength = line_strength(sums[..., near + FLANK].sum(axis=1).swapaxes(0, 1), wall.noise_mm, wall.shade_noise)
-    sharpness = np.where(score[:, near] > NEARLY_BEST * best[columns, None], strength, 0).swapaxes(0, 1)
+    sharpness = np.where(
+        score[:, near] > NEARLY_BEST * best[columns, None], strength + SCORE_AS_STRENGTH * score[:, near], 0
+    ).swapaxes(0, 1)
     which, beside = np.divmod(sharpness.reshape(len(near), len(leans) * near.shape[1]).argmax(axis=1), near.shape[1])
     angle, lean = grid.angles()[near[np.arange(len(near)), beside]], leans[which]
     # A line that crosses a better one only borrows from it.
@@ -92,9 +99,11 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     worth = best[columns] - CLUSTER_DISCOUNT * np.maximum(rivals - LEAST_SCORE, 0)
     order = np.flatnonzero(own)[np.argsort(-worth[own])]
     by_degree = in_view[grid.column(np.radians(np.arange(360) - 179.5))]
+    off_pair_m = wrap(pairs.angle - angle[:, None]) * grid.radius_m - np.outer(lean, pairs.along_m - ring.middle_m)
+    paired = np.sum(np.abs(off_pair_m) < PAIRED_M, axis=1) >= 2
     angle = angle - _parallax(angle, base, grid.radius_m)
     return SeamCandidates(
-        angle[order], lean[order], worth[order], by_degree, base, grid.radius_m, 2 * half_rows * PIXEL_M
+        angle[order], lean[order], worth[order], paired[order], by_degree, base, grid.radius_m, 2 * half_rows * PIXEL_M
     )
 
 

@@ -1,6 +1,6 @@
 """One cross-section for each metre of tunnel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ SMOOTHING_M = 1.5
 
 @dataclass(frozen=True)
 class Sections:
-    """Section k is the outline of slab k. `radius_m` is the lining's usual radius, or the outlines' where it has none."""
+    """Section k is the outline of slab k. `radius_m` is the lining's usual radius, else the outlines'."""
 
     outlines: tuple[Outline, ...]
     circular: np.ndarray
@@ -82,11 +82,7 @@ def _outline(slabs: Slabs, slab: int) -> Outline:
     plane = points[:, [RADIUS]] * np.c_[np.sin(points[:, ANGLE]), np.cos(points[:, ANGLE])]
     found = find_outline(plane, np.zeros(2))
     # A circle far from the axis is a vault's or a neighbouring bore's.
-    return (
-        found
-        if np.hypot(*found.centre) < 0.3
-        else Outline(np.zeros(2), trace_outline(plane, np.zeros(2)).radii_m, None)
-    )
+    return found if np.hypot(*found.centre) < 0.3 else replace(trace_outline(plane, np.zeros(2)), ellipse=None)
 
 
 def _about_axis(outline: Outline, circular: bool) -> np.ndarray:

@@ -80,7 +80,7 @@ def clean_wall(patch: Patch, pieces: np.ndarray, shell: Shell, grid: Grid) -> Cl
     for size in (3, 7):
         sums, counts = (cv2.boxFilter(plane, -1, (size, size), normalize=False) for plane in (capped, weight))
         _mark_off(sums, counts, pieces, tolerance, noise, off)
-    off = cv2.dilate(off, np.ones((5, 5), np.uint8))
+    cv2.dilate(off, np.ones((5, 5), np.uint8), dst=off)
     _mark_off(residual * weight, weight, pieces, tolerance, noise, off)
     return CleanWall(np.where(off, np.int8(-1), pieces), off.view(bool) & (pieces >= 0), residual, noise)
 

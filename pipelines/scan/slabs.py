@@ -13,7 +13,7 @@ from pipelines.scan.sample import SampledFile
 from pipelines.scan.workers import in_parallel
 
 ALONG, ANGLE, RADIUS, SHADE = range(4)
-"""The float32 columns of unrolled points: metres from the slab's start, radians, metres, and intensity at about 0..1."""
+"""The float32 columns of unrolled points: metres from the slab's start, radians, metres, and about 0..1."""
 POINT_BYTES = 16
 # Beside a tripod one metre can hold tens of millions of points.
 BLOCK_POINTS = 2_000_000

@@ -12,7 +12,7 @@ from pipelines.scan.robust import wrap
 from pipelines.scan.sides import LEAST_NEAR_POINTS, Places, Sides
 
 INTER_ANGLES = np.radians(np.arange(-178, 180, 4))
-# The step jumps where an intra-ring joint comes in, so a reading moves aside: by no more than keeps them 5 degrees apart.
+# The step jumps where an intra-ring joint comes in, so a reading moves aside, keeping within 5 degrees of the next.
 MOST_NUDGE = np.radians(0.49)
 INTRA_SHARES = np.array([0.2, 0.5, 0.8])
 """Of the ring's width."""

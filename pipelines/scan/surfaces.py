@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numba
 import numpy as np
 
@@ -20,6 +21,8 @@ POWERS, PRIOR_MM = np.array(list(BENDING_MM)), np.array(list(BENDING_MM.values()
 ALONG_UNIT_M, ROUND_UNIT = 0.6, 0.6
 BASE_PRIOR_MM = np.array([500, 200, 200, 60, 60, 10, 10, 10.0])
 LEAST_UNEVENNESS_MM = 0.15
+# Over a few cells, a cast face bends by less than this.
+LEAST_EDGE_MM = 1.0
 # Less wall than this, in cells of 5 cm, might as well be the lid of a box.
 LEAST_CELLS = 25
 # Fittings stand inside the wall. Where this much lies behind the fitted face, that face is not the wall.
@@ -28,7 +31,7 @@ MOST_BEHIND = 0.25
 
 @dataclass(frozen=True)
 class Surface:
-    """One piece's face, as a polynomial over its ring's base. `unevenness_mm` is how far the real face strays from it."""
+    """One piece's face, as a polynomial over its ring's base. The real face strays from it by `unevenness_mm`."""
 
     middle_angle: float
     coefficients: np.ndarray
@@ -74,7 +77,7 @@ class Shell:
 
 def base_image(patch: Patch, usable: np.ndarray, middle_m: float, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The tilted ellipse through a ring's `usable` pixels: its coefficients, and its depth at every pixel."""
-    _, _, along, angle, depth = _cells(patch, usable.view(np.int8) - np.int8(1), grid)
+    _, _, along, angle, depth, _ = _cells(patch, usable.view(np.int8) - np.int8(1), grid)
     terms, start = _base_terms(along[::3] - middle_m, angle[::3]), float(np.median(depth)) if len(depth) else 0
     base = robust_fit(terms, depth[::3], np.full(len(terms), 0.01), BASE_PRIOR_MM, (200, 80, 40, 30), start)
     level, tilt = _base_profiles(base, grid).astype(np.float32)
@@ -82,31 +85,59 @@ def base_image(patch: Patch, usable: np.ndarray, middle_m: float, grid: Grid) ->
 
 
 def fit_shell(patch: Patch, pieces: np.ndarray, ring: Ring, base: np.ndarray, wall: Wall) -> Shell:
-    piece, count, along, angle, depth = _cells(patch, pieces, wall.grid)
+    piece, count, along, angle, depth, filled = _cells(patch, pieces, wall.grid)
     relief = depth - _base_terms(along - ring.middle_m, angle) @ base
     noise = np.square(wall.noise_mm) / count
+    regions = _smooth_regions(filled, relief)
     starts = np.array([seam.angle for seam in ring.seams])
     surfaces, on_face = [], np.zeros(len(piece), bool)
     for k, middle in enumerate(starts + np.diff(starts, append=starts[0] + 2 * np.pi) / 2):
         own = np.flatnonzero(piece == k)
         terms = _terms(along[own] - ring.middle_m, wrap(angle[own] - middle))
-        surface, on_face[own] = _fit_surface(float(middle), terms, relief[own], noise[own])
+        surface, on_face[own] = _fit_surface(float(middle), terms, relief[own], noise[own], regions[own])
         surfaces.append(surface)
     ellipse = _ellipse(angle[on_face], depth[on_face])
     return Shell(ring.middle_m, base, tuple(surfaces), wall.noise_mm, ellipse)
 
 
-def _fit_surface(middle: float, terms: np.ndarray, relief: np.ndarray, noise: np.ndarray) -> tuple[Surface, np.ndarray]:
+def _smooth_regions(filled: np.ndarray, relief: np.ndarray) -> np.ndarray:
+    """A number for each cell's region, which edges and shadows bound; 0 on those."""
+    image = np.full(filled.shape, np.nan, np.float32)
+    image[filled] = relief
+    # Two cells apart, since a cell that straddles an edge halves it.
+    wide = np.pad(image, 2, constant_values=np.nan)
+    down, across = wide[4:, 2:-2] + wide[:-4, 2:-2] - 2 * image, wide[2:-2, 4:] + wide[2:-2, :-4] - 2 * image
+    bend = np.fmax(np.abs(down), np.abs(across))
+    smooth = bend < max(2.5 * spread(bend[np.isfinite(bend)]), LEAST_EDGE_MM)
+    return cv2.connectedComponents(smooth.view(np.uint8), connectivity=4)[1][filled]
+
+
+def _first_residuals(terms: np.ndarray, relief: np.ndarray, noise: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """From a first guess at the face. A plate on it can only be told from the wall by lying inside it."""
+    sizes = np.bincount(regions)
+    sizes[0] = 0
+    large = np.flatnonzero(sizes >= LEAST_CELLS)
+    if sizes[large].sum() > 0.4 * len(relief):
+        # One shape, at a level of its own in each region: the outermost of any size is the wall.
+        member = regions[:, None] == large
+        prior = np.r_[PRIOR_MM, np.full(len(large), 20)]
+        fit, _ = solve(np.c_[terms, member], relief, member.any(axis=1) / (noise + 4), prior)
+        return relief - terms @ fit[: len(POWERS)] - fit[len(POWERS) :][sizes[large] > sizes.max() / 4].max()
+    residual = relief - np.quantile(relief, 0.65)
+    for inward, outward, say in ((20, 30, 0.25), (10, 20, 0.25), (5, 12, 0.5), (3, 8, 1)):
+        weights = biweight(residual, np.where(residual < 0, inward, outward) + 3 * np.sqrt(noise))
+        residual = relief - terms @ solve(terms, relief, weights * say / len(relief), PRIOR_MM)[0]
+    return residual
+
+
+def _fit_surface(
+    middle: float, terms: np.ndarray, relief: np.ndarray, noise: np.ndarray, regions: np.ndarray
+) -> tuple[Surface, np.ndarray]:
     """The surface, and which cells lie on it."""
     if len(relief) < LEAST_CELLS:
         return Surface(middle, np.zeros(len(POWERS)), np.diag(PRIOR_MM**2), 1.0, False), np.zeros(len(relief), bool)
-    residual = relief - np.quantile(relief, 0.65)
-    # A flat plate can only be told from the wall by lying inside it, so the first turns lean outwards, and stay stiff.
-    for inward, outward, used in ((20, 30, 1), (10, 20, 1), (5, 12, 2), (3, 8, 4)):
-        weights = biweight(residual, np.where(residual < 0, inward, outward) + 3 * np.sqrt(noise))
-        coefficients, _ = solve(terms, relief, weights * used / (4 * len(relief)), PRIOR_MM)
-        residual = relief - terms @ coefficients
-    unevenness = max(spread(residual), 0.5)
+    residual = _first_residuals(terms, relief, noise, regions)
+    unevenness = max(3 * float(np.quantile(np.abs(residual), 0.25)), 0.4)
     for _ in range(4):
         variance = noise + unevenness**2
         weights = biweight(residual, 4 * np.sqrt(variance))
@@ -149,11 +180,11 @@ def _base_profiles(base: np.ndarray, grid: Grid) -> np.ndarray:
 
 
 def _cells(patch: Patch, pieces: np.ndarray, grid: Grid) -> tuple[np.ndarray, ...]:
-    """Piece, count, `along_m`, angle and depth of each cell's points, taking one piece a cell."""
+    """Piece, count, `along_m`, angle and depth of each cell's points, taking one piece a cell; and which cells."""
     piece, sums = _sum_cells(patch.count, patch.depth_mm, pieces)
     count, row, column, depth = sums[piece >= 0].T
     along, angle = (patch.first_row + row / count + 0.5) * PIXEL_M, (column / count + 0.5) * grid.pitch - np.pi
-    return piece[piece >= 0], count, along, angle, depth / count
+    return piece[piece >= 0], count, along, angle, depth / count, piece >= 0
 
 
 @numba.njit(cache=True, nogil=True)

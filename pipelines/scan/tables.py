@@ -70,10 +70,11 @@ def write_readings(folder: Path, measured: Iterable[Measured], frame: Frame) -> 
 
 def section_table(sections: Sections, frame: Frame) -> pd.DataFrame:
     """Width and height are those of the open space: from the track bed to the crown."""
-    count = len(sections.outlines)
+    # A sliver at the end holds too little to be a section.
+    count = max(int(frame.axis.length_m + 0.75), 1)
     along = (np.arange(count) + np.minimum(np.arange(count) + 1, frame.axis.length_m)) / 2
     middle, size, radius = np.zeros((count, 2)), np.full((count, 2), np.nan), np.full(count, np.nan)
-    for k, outline in enumerate(sections.outlines):
+    for k, outline in enumerate(sections.outlines[:count]):
         if outline.seen >= LEAST_SEEN:
             size[k] = np.diff(outline.box, axis=0)[0]
         if sections.circular[k] and outline.ellipse is not None:

@@ -16,7 +16,7 @@ DESIGN_KEPT_M = 0.01
 USUAL_KEY_LEAN = 0.1
 # What chance scores, and what it costs when a joint that should be in plain view is not there.
 CHANCE, ABSENT = 0.25, 0.2
-LEAST_VALUE = 0.7
+LEAST_VALUE = 0.55
 # The key's place is known when no other comes within this of the best.
 LEAST_LEAD = 0.25
 # Without a design, only a line that shows along nearly its whole length is taken for a joint.
@@ -78,9 +78,11 @@ def lay_out(ring: Ring, found: SeamCandidates, design: RingDesign | None) -> Rin
     met = fit.candidates >= 0
     angles = found.about_axis(np.where(met, found.angle[fit.candidates], fit.angles))
     leans = np.where(met, found.lean[fit.candidates], 0)
+    paired = met & found.paired[fit.candidates]
     drawn = found.about_axis(fit.angles)
     seams = [
-        Seam(k + 1, float(angles[k]), float(leans[k]), bool(met[k]), drawn_angle=drawn[k]) for k in range(len(met))
+        Seam(k + 1, float(angles[k]), float(leans[k]), bool(met[k]), drawn_angle=drawn[k], predicted=bool(paired[k]))
+        for k in range(len(met))
     ]
     for side, other in ((0, -1), (-1, 0)):
         if not met[side]:
