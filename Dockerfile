@@ -7,7 +7,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt /src \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[java]' \
     && useradd --create-home --uid 1000 tunnelscope \
     && install -d -o tunnelscope -g tunnelscope /workspace
 
