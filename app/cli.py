@@ -36,7 +36,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tunnelscope")
 def tunnelscope() -> None:
-    """Tunnel inspection: segment dislocation from laser scans, with video beside it.
+    """Tunnel inspection: segment dislocation from laser scans, and hazards from video.
 
     Results are kept in the folder that TUNNELSCOPE_WORKSPACE names.
     """

@@ -1,4 +1,4 @@
-"""The dashboard's web server, on loopback, with the worker beside it."""
+"""The dashboard's web server, on loopback, with the worker and the model server beside it."""
 
 import errno
 import os
@@ -16,16 +16,17 @@ import uvicorn
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
-from app.supervisor import supervised
+from app.supervisor import model_server, supervised
 from pipelines.errors import InputError
 from pipelines.store.workspace import WORKSPACE_VARIABLE, Workspace
 
 LOOPBACK = "127.0.0.1"
 # Refusing other host names keeps out a web page that points its own name at this machine.
 HOST_NAMES = [LOOPBACK, "localhost"]
+MEDIA = "/footage/{inspection}/{number:int}/{what}"
 # An open video stream would otherwise hold up Ctrl-C.
 CLOSE_WITHIN_S = 2
 
@@ -38,8 +39,8 @@ def listen(port: int) -> socket.socket:
         raise InputError(f"Port {port} {why}. Choose another with --port.") from fault
 
 
-def run_dashboard(workspace: Workspace, listener: socket.socket, open_browser: bool) -> None:
-    """Returns after Ctrl-C or SIGTERM, with the worker stopped."""
+def run_dashboard(workspace: Workspace, listener: socket.socket, model_port: int, open_browser: bool) -> None:
+    """Returns after Ctrl-C or SIGTERM, with the worker and the model server stopped."""
     url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
     os.environ[WORKSPACE_VARIABLE] = str(workspace.root)
     with workspace.writing():
@@ -52,24 +53,25 @@ def run_dashboard(workspace: Workspace, listener: socket.socket, open_browser: b
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         yield
 
-    def video(request: Request) -> Response:
-        """From disk and by ranges, so that an hour's recording opens at once."""
-        from pipelines.inspection import playable_file
+    def media(request: Request) -> Response:
+        # Imported on use, so that the decoder does not hold up the first page.
+        from app.media import respond
 
-        file = playable_file(workspace, request.path_params["key"])
-        return FileResponse(file) if file else Response(status_code=404)
+        return respond(workspace, request)
 
     # Its settings are in .streamlit/config.toml beside the script, which overrides the user's own.
     app = st.App(
         Path(__file__).parent / "dashboard" / "main.py",
         lifespan=announce,
-        routes=[Route("/video/{key}", video)],
+        routes=[Route(MEDIA, media), Route(MEDIA + "/{alarm:int}", media)],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=HOST_NAMES)],
     )
     config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=CLOSE_WITHIN_S)
-    # -P: a folder called pipelines in the user's working directory must not be taken for ours.
-    worker = [sys.executable, "-P", "-m", "pipelines.worker", str(workspace.root)]
-    with suppress(KeyboardInterrupt), supervised("worker", worker):
+    with (
+        suppress(KeyboardInterrupt),
+        model_server(workspace, model_port) as server,
+        supervised("worker", "pipelines.worker", workspace.root, server.path),
+    ):
         uvicorn.Server(config).run(sockets=[listener])
 
 

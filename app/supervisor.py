@@ -1,22 +1,43 @@
-"""Keeps a child process running for as long as the dashboard does."""
+"""Keeps child processes running for as long as a command does."""
 
+import os
+import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
+
+from pipelines.child import GRACE_S
+from pipelines.predictors import configured_server, workspace_server
+from pipelines.store.workspace import Workspace
+from serving.folder import ServerFolder
 
 WATCH_EVERY_S = 0.2
 # Long enough that a child which cannot start does not spin, and that the dashboard shows the gap.
 RESTART_AFTER_S = 5.0
-# Compiled loops do not hear a signal until they return.
-GRACE_S = 3.0
 
 
 @contextmanager
-def supervised(name: str, command: Sequence[str]) -> Iterator[None]:
-    """Runs `command`, again whenever it ends, and stops it on leaving. Its input closes if this process is killed."""
+def model_server(workspace: Workspace, port: int) -> Iterator[ServerFolder]:
+    """The configured server, or else the workspace's. If another command runs that, this one stands by to take over."""
+    if configured := configured_server():
+        yield configured
+        return
+    folder = workspace_server(workspace)
+    with workspace.faults():
+        folder.fault_file.unlink(missing_ok=True)  # an earlier command's, and perhaps mended since
+    with supervised("model server", "pipelines.model_server", workspace.root, port):
+        yield folder
+
+
+@contextmanager
+def supervised(name: str, module: str, *arguments: object) -> Iterator[None]:
+    """Runs `module`, again whenever it ends, and stops it on leaving. Its input closes if this process is killed."""
+    # -P: a folder called pipelines in the user's working directory must not be taken for ours.
+    command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
     leaving = threading.Event()
     watcher = threading.Thread(target=_keep_running, args=(name, command, leaving), daemon=True)
     watcher.start()
@@ -45,3 +66,7 @@ def _stop(child: subprocess.Popen) -> None:
         child.wait(GRACE_S)
     except subprocess.TimeoutExpired:
         child.kill()
+    if hasattr(os, "killpg"):
+        # What it started, and could not stop because it was killed.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)

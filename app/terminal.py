@@ -4,13 +4,23 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
 
 import click
 
 from pipelines.grading import KINDS
-from pipelines.inspection import GradedScan, Inspection
+from pipelines.inspection import GradedScan, Inspection, read_inspection
+from pipelines.limits import Limits
+from pipelines.reports.export import write_outputs
+from pipelines.reports.footage import clock_words, event_words, hazard_words, range_words
 from pipelines.reports.summary import extent, finding, place
 from pipelines.run import Progress
+from pipelines.store import inspections
+from pipelines.store.live import Alarm
+from pipelines.store.workspace import Workspace
+from pipelines.video.frames import Unknown
+from pipelines.video.scenes import Level
 
 EVENTS_SHOWN = 5
 
@@ -30,14 +40,49 @@ def progress_line() -> Iterator[Progress]:
         write("")
 
 
-def show_inspection(inspection: Inspection) -> None:
-    cached = all(result.from_cache for result in inspection.record.results)
-    marks = " (simulated)" * inspection.simulated + " (from the cache)" * cached
+def show_stored(workspace: Workspace, stored: str, limits: Limits, out: Path | None) -> None:
+    """The end of a run: write its tables to `out`, if that is given, and say what was found."""
+    inspection = read_inspection(workspace, inspections.find(workspace, stored), limits)
+    if out:
+        write_outputs(inspection, out)
+    _show_inspection(inspection)
+    click.echo(f"\nStored in {workspace.root}. See it with `tunnelscope serve`.")
+    if out:
+        click.echo(f"Tables written to {out}.")
+
+
+def show_alarm(alarm: Alarm) -> None:
+    words = f"{hazard_words(alarm.kind, alarm.side, alarm.near)}, {range_words(alarm.from_m, alarm.to_m)}"
+    colour = "red" if alarm.level == Level.HIGH else None
+    click.secho(f"{alarm.raised_at.astimezone():%H:%M:%S} ALARM {alarm.level}: {words}", fg=colour, bold=True)
+
+
+def show_picture_state(unknown: Unknown | None) -> None:
+    words = f"{unknown.words}. Hazards are unknown." if unknown else "The picture is being analysed again."
+    click.echo(f"{datetime.now():%H:%M:%S} {words}")
+
+
+def _show_inspection(inspection: Inspection) -> None:
+    marks = " (simulated)" * inspection.simulated + " (from the cache)" * inspection.record.from_cache
     click.secho(f"{inspection.record.name}{marks}: {finding(inspection)}", bold=True)
     for line in _scan_lines(inspection.scan) if inspection.scan else ():
         click.echo(f"  {line}")
+    for line in _footage_lines(inspection):
+        click.echo(f"  {line}")
     for note in inspection.notes:
         click.echo(f"  Note: {note}")
+
+
+def _footage_lines(inspection: Inspection) -> Iterator[str]:
+    if frames := sum(len(footage.frames) for footage in inspection.footage):
+        yield f"Usable frames: {sum(footage.usable_frames for footage in inspection.footage):,} of {frames:,} analysed"
+    found = [(footage.source, placed) for footage in inspection.footage for placed in footage.events]
+    for source, placed in sorted(found, key=lambda pair: -pair[1].event.level.rank)[:EVENTS_SHOWN]:
+        event = placed.event
+        when = "" if source.kind == "picture" else f" at {clock_words(event.start_s)}"
+        yield f"{event.level.capitalize()}: {', '.join(event_words(placed))}, in {source.name}{when}"
+    if len(found) > EVENTS_SHOWN:
+        yield f"... and {len(found) - EVENTS_SHOWN:,} more"
 
 
 def _scan_lines(scan: GradedScan) -> Iterator[str]:

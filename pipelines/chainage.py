@@ -43,7 +43,7 @@ def format_chainage(chainage_m: float, decimals: int = 1) -> str:
     # Round before splitting, or 999.96 would print as K0+1000.0.
     rounded_m = round(chainage_m, decimals)
     kilometres, metres = divmod(abs(rounded_m), 1000)
-    return f"{'-' if rounded_m < 0 else ''}K{kilometres:.0f}+{metres:0{decimals + 4}.{decimals}f}"
+    return f"{'-' if rounded_m < 0 else ''}K{kilometres:.0f}+{metres:0{3 + bool(decimals) + decimals}.{decimals}f}"
 
 
 def clock_position(angle_deg: float) -> str:

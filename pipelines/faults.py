@@ -4,11 +4,12 @@ import tempfile
 import traceback
 
 from pipelines.errors import TunnelscopeError
+from serving.catalogue import ModelError
 
 
 def explain(fault: BaseException) -> str:
     """A fault of the product's own also has its traceback saved, in a file that the message names."""
-    if isinstance(fault, TunnelscopeError):
+    if isinstance(fault, TunnelscopeError | ModelError):
         return str(fault)
     if isinstance(fault, MemoryError):
         return "This machine ran out of memory. Close other programs and try again."

@@ -1,7 +1,6 @@
 """A stored inspection as users see it: anchored, and graded against today's limits."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
@@ -9,16 +8,17 @@ from pipelines.chainage import Anchor
 from pipelines.errors import TunnelscopeError
 from pipelines.grading import KINDS, Status, grade_readings, grade_rings, step_events, worst_first
 from pipelines.limits import Limits
-from pipelines.run import PLAYBACK_STAGE, SCAN_STAGE
+from pipelines.run import HAZARDS_STAGE, SCAN_STAGE
 from pipelines.scan import result as scan_result
 from pipelines.scan.result import ScanResult, ScanSummary
-from pipelines.store.cache import Stage, is_cached
+from pipelines.sources import footage_numbers, source_of
+from pipelines.store.cache import is_cached
 from pipelines.store.inspections import Record
 from pipelines.store.workspace import Workspace
-from pipelines.video import result as video_result
-from pipelines.video.result import Playback, VideoSummary
-
-NOT_ANALYSED = "Not analysed for hazards"
+from pipelines.video.footage import Footage
+from pipelines.video.frames import read_frames
+from pipelines.video.result import HAZARDS_VERSION
+from serving.catalogue import SEGMENTER
 
 
 class ResultsUnavailableError(TunnelscopeError):
@@ -90,13 +90,6 @@ class GradedScan:
         return any(self.coverage(kind).measured for kind in KINDS)
 
 
-@dataclass(frozen=True)
-class Video:
-    source: Path
-    key: str
-    summary: VideoSummary
-
-
 @dataclass(frozen=True, eq=False)
 class Inspection:
     """`notes` are plain sentences on what is assumed, missing or not analysed; users should see each one."""
@@ -104,31 +97,47 @@ class Inspection:
     record: Record
     limits: Limits
     scan: GradedScan | None
-    videos: tuple[Video, ...]
+    footage: tuple[Footage, ...]
 
     @property
     def simulated(self) -> bool:
-        return self.scan is not None and self.scan.summary.simulated
+        """Whether any part of it is."""
+        return (self.scan is not None and self.scan.summary.simulated) or any(f.source.simulated for f in self.footage)
 
     @property
     def outdated(self) -> bool:
-        """Whether another version of the analysis measured the scan."""
+        """Whether analysing it again could give another result."""
+        versions = {SCAN_STAGE: scan_result.VERSION, HAZARDS_STAGE: HAZARDS_VERSION}
         stages = (result.stage for result in self.record.results)
-        return any(stage.name == SCAN_STAGE and stage.version != scan_result.VERSION for stage in stages)
+        models = {footage.source.model for footage in self.footage if footage.source.kind != "live"}
+        return any(stage.version != versions.get(stage.name, stage.version) for stage in stages) or any(
+            model != SEGMENTER.version() for model in models
+        )
+
+    def ring_at(self, chainage_m: float) -> int | None:
+        """None outside the scan's rings, and where its chainage is only assumed, and so is not the footage's."""
+        if self.scan is None or self.record.anchor.start_chainage_m is None:
+            return None
+        rings, along_m = self.scan.rings, chainage_m - self.scan.anchor.origin_m
+        holding = rings.loc[(rings["start_m"] <= along_m) & (along_m < rings["end_m"]), "ring"]
+        return int(holding.iloc[0]) if len(holding) else None
 
     @property
     def notes(self) -> list[str]:
+        return self.general_notes + [f"{item.source.name}: {note}" for item in self.footage for note in item.notes]
+
+    @property
+    def general_notes(self) -> list[str]:
+        """Those that are not about one piece of footage."""
         notes = list(self.scan.summary.notes) if self.scan else []
         if self.outdated:
             notes.append(
-                "Another version of Tunnelscope measured this scan. Analyse it again for this version's result."
+                "Another version of Tunnelscope or its weights made this. Analyse it again for today's result."
             )
         if self.scan and self.record.anchor.start_chainage_m is None:
             notes.append("Chainage is assumed: it starts at K0+000.0 at the scan's lower end.")
         if self.scan and len(self.scan.rings) and self.record.anchor.first_ring is None:
             notes.append("Ring numbers are assumed: they start at 1 at the scan's lower end.")
-        for video in self.videos:
-            notes += [f"{video.source.name}: {note}" for note in (f"{NOT_ANALYSED}.", *video.summary.notes)]
         return notes
 
 
@@ -139,25 +148,20 @@ def limits_for(workspace: Workspace, record: Record) -> Limits:
 def read_inspection(workspace: Workspace, record: Record, limits: Limits) -> Inspection:
     if not all(is_cached(workspace, result.stage) for result in record.results):
         raise ResultsUnavailableError("The stored results are missing or damaged. Analyse the inspection again.")
-    scan, videos = None, []
     try:
-        for result in record.results:
-            folder = result.stage.folder(workspace)
-            if result.stage.name == SCAN_STAGE:
-                scan = GradedScan.read(ScanResult(folder), record.anchor, limits)
-            elif result.stage.name == PLAYBACK_STAGE and result.input is not None:
-                videos.append(Video(record.inputs[result.input].path, result.stage.key, Playback(folder).summary()))
+        folders = (result.stage.folder(workspace) for result in record.results if result.stage.name == SCAN_STAGE)
+        scan = next((GradedScan.read(ScanResult(folder), record.anchor, limits) for folder in folders), None)
+        sources = (source_of(workspace, record, number) for number in footage_numbers(record))
+        footage = tuple(Footage.of(it, read_frames(it.folder), record.placements[it.number], limits) for it in sources)
     except (OSError, KeyError, ValueError) as fault:
+        if record.inputs[0].kind == "live":
+            raise TunnelscopeError(
+                f"The live run in {record.inputs[0].path} cannot be read. Restore that folder from a backup."
+            ) from fault
         raise ResultsUnavailableError(
             "The stored results cannot be read by this version of Tunnelscope. Analyse the inspection again."
         ) from fault
-    return Inspection(record, limits, scan, tuple(videos))
-
-
-def playable_file(workspace: Workspace, key: str) -> Path | None:
-    """The browser's copy of the video whose `Video.key` this is, if there is one."""
-    folder = Stage(PLAYBACK_STAGE, video_result.VERSION, key).folder(workspace)
-    return Playback(folder).file() if key.isalnum() and folder.is_dir() else None
+    return Inspection(record, limits, scan, footage)
 
 
 def _anchored(table: pd.DataFrame, anchor: Anchor) -> pd.DataFrame:

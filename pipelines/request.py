@@ -7,16 +7,19 @@ from pydantic import BaseModel, ConfigDict
 from pipelines.chainage import Anchor
 from pipelines.limits import Limits
 from pipelines.scan.settings import ScanSettings
+from pipelines.video.positions import Placement
 
 
 class Options(BaseModel):
-    """`limits` None grades against the workspace's."""
+    """`limits` None grades against the workspace's. `placements` has one for all the videos, or one for each."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     scan: ScanSettings = ScanSettings()
     anchor: Anchor = Anchor()
     limits: Limits | None = None
+    fps: float = 5.0
+    placements: tuple[Placement, ...] = ()
 
 
 class Request(BaseModel):

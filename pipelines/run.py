@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from pipelines.errors import InputError
-from pipelines.request import Request
+from pipelines.predictors import predictor
+from pipelines.request import Options, Request
 from pipelines.scan import result as scan_result
 from pipelines.scan.read import SCAN_SUFFIXES, open_scan
 from pipelines.scan.settings import ScanSettings
@@ -16,13 +17,20 @@ from pipelines.store.cache import Stage
 from pipelines.store.digests import Stamp
 from pipelines.store.inspections import Input, InputKind, Result
 from pipelines.store.workspace import Workspace
-from pipelines.video import result as video_result
-from pipelines.video.result import VIDEO_SUFFIXES
+from pipelines.video.result import HAZARDS_VERSION, PICTURE_SUFFIXES, PLAYBACK_VERSION, VIDEO_SUFFIXES, Analysis
+from serving.catalogue import SEGMENTER
+from serving.folder import ServerFolder
 
 Progress = Callable[[float, str], None]
 
 SCAN_STAGE = "scan"
 PLAYBACK_STAGE = "playback"
+HAZARDS_STAGE = "hazards"
+SUFFIXES: dict[InputKind, frozenset[str]] = {
+    "scan": frozenset(SCAN_SUFFIXES),
+    "video": VIDEO_SUFFIXES,
+    "picture": PICTURE_SUFFIXES,
+}
 # The part of the progress bar that reading the files for their digests takes.
 DIGEST_SHARE = 0.05
 
@@ -34,15 +42,21 @@ class _Work:
     make: Callable[[Path, Progress], None]
 
 
-def run_inspection(workspace: Workspace, request: Request, progress: Progress = lambda *_: None) -> str:
-    """Returns the inspection's id. A file that cannot be used raises InputError, and nothing is stored for it."""
+def run_inspection(
+    workspace: Workspace, request: Request, progress: Progress = lambda *_: None, server: ServerFolder | None = None
+) -> str:
+    """Returns the inspection's id. A file that cannot be used raises InputError, and nothing is stored for it.
+
+    Models run on `server`, or in this process without one.
+    """
     stamps = {path.absolute(): Stamp.of(path) for path in request.files}
+    _check_placements(list(stamps), request.options)
     inputs = _identify(workspace, stamps, request.options.scan, progress)
     workspace.sweep()
-    plan = _plan(inputs, request.options.scan)
+    plan = _plan(inputs, request.options, server)
     share = (1 - DIGEST_SHARE) / len(plan)
     results = [
-        _obtain(workspace, work, stamps, _part(progress, DIGEST_SHARE + done * share, share))
+        _obtain(workspace, work, stamps, part_of(progress, DIGEST_SHARE + done * share, share))
         for done, work in enumerate(plan)
     ]
     with workspace.writing() as database:
@@ -53,17 +67,23 @@ def run_inspection(workspace: Workspace, request: Request, progress: Progress = 
 
 def input_kind(path: Path) -> InputKind:
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the scans and videos in it.")
+        raise InputError(f"{path} is a folder. Give the scans, videos and pictures in it.")
     if not path.is_file():
         raise InputError(f"{path} is not a file. Check the path.")
-    if path.suffix.lower() in SCAN_SUFFIXES:
-        return "scan"
-    if path.suffix.lower() in VIDEO_SUFFIXES:
-        return "video"
-    raise InputError(
-        f"{path.name} is not a known kind of scan or video. Give a scan as {', '.join(sorted(SCAN_SUFFIXES))}, "
-        f"or a video as {', '.join(sorted(VIDEO_SUFFIXES))}."
-    )
+    for kind, suffixes in SUFFIXES.items():
+        if path.suffix.lower() in suffixes:
+            return kind
+    known = "; ".join(f"a {kind} as {', '.join(sorted(suffixes))}" for kind, suffixes in SUFFIXES.items())
+    raise InputError(f"{path.name} is not a known kind of scan, video or picture. Give {known}.")
+
+
+def _check_placements(paths: Sequence[Path], options: Options) -> None:
+    videos, given = sum(input_kind(path) == "video" for path in paths), len(options.placements)
+    if given > 1 and given != videos:
+        raise InputError(
+            f"Positions were given {given} times, and the number of videos is {videos}. "
+            "Give --positions, --speed or --video-start once for all the videos, or once for each."
+        )
 
 
 def _identify(
@@ -75,22 +95,24 @@ def _identify(
     # Every header before any digest: a bad last file should not cost a read of all the others.
     for path in new:
         _check(path, kinds[path], settings)
-    inputs: dict[str, Input] = {}
+    inputs: list[Input] = []
+    first_with: dict[str, Path] = {}
     for done, (path, stamp) in enumerate(stamps.items()):
-        part = _part(progress, DIGEST_SHARE * done / len(stamps), DIGEST_SHARE / len(stamps))
+        part = part_of(progress, DIGEST_SHARE * done / len(stamps), DIGEST_SHARE / len(stamps))
         digest = known[path] or _digest(path, stamp, part)
-        if digest in inputs:
-            raise InputError(f"{path.name} is a copy of {inputs[digest].path.name}. Leave one of them out.")
-        inputs[digest] = Input(path, kinds[path], digest, stamp.size_bytes)
-    return list(inputs.values())
+        # A camera's pictures can be the same, black ones above all, and each still gets its row.
+        if first_with.setdefault(digest, path) != path and kinds[path] != "picture":
+            raise InputError(f"{path.name} is a copy of {first_with[digest].name}. Leave one of them out.")
+        inputs.append(Input(path, kinds[path], digest, stamp.size_bytes))
+    return inputs
 
 
 def _digest(path: Path, stamp: Stamp, progress: Progress) -> str:
     return digests.digest_of_file(path, lambda read: progress(read / stamp.size_bytes, f"Checking {path.name}"))
 
 
-def _plan(inputs: Sequence[Input], settings: ScanSettings) -> list[_Work]:
-    plan = []
+def _plan(inputs: Sequence[Input], options: Options, server: ServerFolder | None) -> list[_Work]:
+    plan, settings = [], options.scan
     if scans := [item for item in inputs if item.kind == "scan"]:
         # The suffix chooses the reader, and the order decides which end was recorded first.
         content = [item.digest + item.path.suffix.lower() for item in scans]
@@ -98,8 +120,13 @@ def _plan(inputs: Sequence[Input], settings: ScanSettings) -> list[_Work]:
         plan.append(_Work(stage, None, partial(_measure, [item.path for item in scans], settings)))
     for position, item in enumerate(inputs):
         if item.kind == "video":
-            stage = Stage.of(PLAYBACK_STAGE, video_result.VERSION, [item.digest])
+            stage = Stage.of(PLAYBACK_STAGE, PLAYBACK_VERSION, [item.digest])
             plan.append(_Work(stage, position, partial(_prepare, item.path)))
+        if item.kind != "scan":
+            # Limits and positions are in no key: they are applied on reading.
+            analysis = Analysis(model=SEGMENTER.version(), fps=options.fps if item.kind == "video" else 0)
+            stage = Stage.of(HAZARDS_STAGE, HAZARDS_VERSION, [item.digest], analysis.fps, analysis.model)
+            plan.append(_Work(stage, position, partial(_detect, item, analysis, server)))
     return plan
 
 
@@ -117,7 +144,7 @@ def _obtain(workspace: Workspace, work: _Work, stamps: dict[Path, Stamp], progre
     return Result(work.stage, work.input, time.perf_counter() - started_s, from_cache)
 
 
-def _part(progress: Progress, start: float, share: float) -> Progress:
+def part_of(progress: Progress, start: float, share: float) -> Progress:
     return lambda fraction, message: progress(start + share * min(max(fraction, 0), 1), message)
 
 
@@ -127,10 +154,14 @@ def _part(progress: Progress, start: float, share: float) -> Progress:
 def _check(path: Path, kind: InputKind, settings: ScanSettings) -> None:
     if kind == "scan":
         open_scan(path, settings.units, settings.up)
-    else:
+    elif kind == "video":
         from pipelines.video.read import first_frame
 
         first_frame(path)
+    else:
+        from pipelines.video.pictures import read_picture
+
+        read_picture(path)
 
 
 def _measure(paths: Sequence[Path], settings: ScanSettings, out: Path, progress: Progress) -> None:
@@ -144,3 +175,14 @@ def _prepare(path: Path, out: Path, progress: Progress) -> None:
     from pipelines.video.playback import prepare_playback
 
     prepare_playback(path, out, progress)
+
+
+def _detect(item: Input, analysis: Analysis, server: ServerFolder | None, out: Path, progress: Progress) -> None:
+    progress(0, f"Looking for hazards in {item.path.name}")
+    from pipelines.video.analyse import analyse_picture, analyse_video
+
+    if item.kind == "video":
+        analyse_video(item.path, analysis.fps, predictor(SEGMENTER, server), out, progress)
+    else:
+        analyse_picture(item.path, predictor(SEGMENTER, server), out)
+    analysis.write(out)

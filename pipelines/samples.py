@@ -1,13 +1,17 @@
-"""The demo's inspections: simulated scans, analysed like any other."""
+"""The demo's inspections: simulated scans and a robot run, analysed like any other."""
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipelines.chainage import Anchor
+from pipelines.request import Options, Request
 from pipelines.store import jobs
 from pipelines.store.jobs import Job, State
 from pipelines.store.workspace import Workspace
+from pipelines.video.positions import read_log
+from serving.folder import ServerFolder
 
 if TYPE_CHECKING:
     from pipelines.run import Progress
@@ -26,6 +30,43 @@ class Sample:
     seed: int
     tunnel: dict[str, Any]
 
+    def simulate(self, stem: Path, progress: "Progress") -> tuple[Path, Options]:
+        # Imported here: queueing must not hold up the demo's first page.
+        from pipelines.simulate.files import write_scan
+        from pipelines.simulate.spec import random_spec
+
+        path = stem.with_suffix(".laz")
+        write_scan(random_spec(self.seed, **self.tunnel), path, lambda done: progress(done, "Simulating the scan"))
+        return path, Options(anchor=self.anchor)
+
+
+@dataclass(frozen=True)
+class RobotRun:
+    """Past seepage, a pit beside boxes, and a fire that breaks out near a worker. The seed was not trained on."""
+
+    name: str
+    start_m: float
+
+    def simulate(self, stem: Path, progress: "Progress") -> tuple[Path, Options]:
+        from models.classes import PictureClass as Kind
+        from pipelines.simulate.corridor import HELD_OUT_SEEDS, Cabin, Item, Lighting, RunSpec, Space
+        from pipelines.simulate.corridor.files import positions_path, write_video
+
+        def item(kind: Kind, ahead_m: float, across: float, **more: Any) -> Item:
+            return Item(kind, self.start_m + ahead_m, across, seed=round(10 * ahead_m), **more)
+
+        hazards = item(Kind.SEEPAGE, 6, -0.4), item(Kind.ROAD_PIT, 13, 0.3), item(Kind.FLAME, 23, -0.55, start_s=17.0)
+        props = (
+            *(item(Kind.ROAD_CONE, 4, 0.8), item(Kind.PRESSURE_GAUGE, 8, 1), item(Kind.DISTRIBUTION_BOX, 10, -1)),
+            *(item(Kind.BOX, 13.4, 0.9), item(Kind.SAFETY_INDICATOR, 16, -1), item(Kind.FIRE_EQUIPMENT, 20, 0.9)),
+            item(Kind.WORKER, 23.4, 0.5),
+        )
+        corridor = HELD_OUT_SEEDS + 3, Cabin.POWER_COMMUNICATION, Space.STRAIGHT, Lighting.DIM
+        spec = RunSpec(*corridor, 22.0, 0.9, start_chainage_m=self.start_m, hazards=hazards, props=props)
+        path = stem.with_suffix(".mp4")
+        write_video(spec, path, progress=lambda done: progress(done, "Simulating the robot's run"))
+        return path, Options(placements=(read_log(positions_path(path)),))
+
 
 _TROLLEY = {"scanner": "trolley", "intensity": "reflectance", "noise_mm": 0.5, "clutter": 1.0, "people": 0}
 _METRO = {
@@ -40,10 +81,11 @@ _METRO = {
     "ovality_permille": 5.0,
     "defect_share": 0.12,
 }
-SAMPLES = {
+SAMPLES: dict[str, Sample | RobotRun] = {
     "metro": Sample(
         "Metro tunnel", Anchor(12_345.6, 301), 1, _TROLLEY | _METRO | {"length_m": 30.0, "spacing_mm": 7.0}
     ),
+    "robot": RobotRun("Robot run in a cable corridor", 12_900.0),
     "horseshoe": Sample(
         "Horseshoe tunnel without rings",
         Anchor(13_020.0),
@@ -66,23 +108,12 @@ def queue_samples(workspace: Workspace) -> None:
             jobs.submit(workspace, JOB_KIND, task, f"{sample.name} (simulated)")
 
 
-def make_sample(workspace: Workspace, job: Job, progress: "Progress") -> str:
-    """Simulate the job's scan into its folder and analyse it. Returns the inspection's id."""
-    # Imported here: queueing must not hold up the demo's first page.
-    from pipelines.request import Options, Request
-    from pipelines.run import run_inspection
-    from pipelines.simulate.files import write_scan
-    from pipelines.simulate.spec import random_spec
+def make_sample(workspace: Workspace, job: Job, progress: "Progress", server: ServerFolder | None) -> str:
+    """Simulate the job's files into its folder and analyse them. Returns the inspection's id."""
+    from pipelines.run import part_of, run_inspection
 
     key = json.loads(job.task)["sample"]
-    sample, path = SAMPLES[key], job.folder / f"simulated-{key}.laz"
-    progress(0, "Simulating the scan")
-    write_scan(
-        random_spec(sample.seed, **sample.tunnel),
-        path,
-        lambda done: progress(SIMULATION_SHARE * done, "Simulating the scan"),
-    )
-    request = Request(files=(path,), name=sample.name, line=LINE, options=Options(anchor=sample.anchor))
-    return run_inspection(
-        workspace, request, lambda done, message: progress(SIMULATION_SHARE + (1 - SIMULATION_SHARE) * done, message)
-    )
+    progress(0, "Starting the simulator")
+    path, options = SAMPLES[key].simulate(job.folder / f"simulated-{key}", part_of(progress, 0, SIMULATION_SHARE))
+    request = Request(files=(path,), name=SAMPLES[key].name, line=LINE, options=options)
+    return run_inspection(workspace, request, part_of(progress, SIMULATION_SHARE, 1 - SIMULATION_SHARE), server)

@@ -1,17 +1,17 @@
 """The worker: takes the dashboard's jobs one at a time, and reports progress through the workspace."""
 
-import os
-import signal
 import sys
-import threading
 import time
 from pathlib import Path
 from typing import NoReturn
 
+from pipelines.child import run_child
 from pipelines.faults import explain
 from pipelines.store import jobs
 from pipelines.store.jobs import Job, State
 from pipelines.store.workspace import Workspace
+from serving.folder import ServerFolder
+from serving.priority import yield_to_live_work
 
 POLL_S = 0.3
 # Progress is a write to disk, and the page looks once a second.
@@ -22,12 +22,12 @@ INTERRUPTED = (
 )
 
 
-def work(workspace: Workspace) -> NoReturn:
+def work(workspace: Workspace, server: ServerFolder) -> NoReturn:
     """Serve the queue for ever. A second worker on a workspace waits until the first has gone."""
     with workspace.faults(), jobs.worker_lock(workspace):
         recover(workspace)
         while True:
-            if not run_next(workspace):
+            if not run_next(workspace, server):
                 time.sleep(POLL_S)
 
 
@@ -39,7 +39,7 @@ def recover(workspace: Workspace) -> None:
     workspace.sweep()
 
 
-def run_next(workspace: Workspace) -> bool:
+def run_next(workspace: Workspace, server: ServerFolder | None = None) -> bool:
     """Run the oldest queued job to its end. False if there was none."""
     queued = jobs.in_states(workspace, State.QUEUED)
     if not queued:
@@ -47,14 +47,14 @@ def run_next(workspace: Workspace) -> bool:
     job = queued[0]
     jobs.update(workspace, job.id, State.RUNNING, "Starting")
     try:
-        jobs.update(workspace, job.id, State.DONE, fraction=1, inspection=_run(workspace, job))
+        jobs.update(workspace, job.id, State.DONE, fraction=1, inspection=_run(workspace, job, server))
     except Exception as fault:
         jobs.update(workspace, job.id, State.FAILED, explain(fault))
     jobs.drop_unused_files(workspace)
     return True
 
 
-def _run(workspace: Workspace, job: Job) -> str:
+def _run(workspace: Workspace, job: Job, server: ServerFolder | None) -> str:
     # Imported late, so that the lock which says "alive" is taken as soon as the process starts.
     from pipelines import samples
     from pipelines.request import Request
@@ -69,28 +69,17 @@ def _run(workspace: Workspace, job: Job) -> str:
             reported_s = time.monotonic()
 
     if job.kind == samples.JOB_KIND:
-        return samples.make_sample(workspace, job, progress)
+        return samples.make_sample(workspace, job, progress, server)
     request = Request.model_validate_json(job.task)
     files = tuple(job.folder / path for path in request.files)  # absolute paths stay as they are
-    return run_inspection(workspace, request.model_copy(update={"files": files}), progress)
+    return run_inspection(workspace, request.model_copy(update={"files": files}), progress, server)
 
 
 def main() -> None:
-    """`python -m pipelines.worker WORKSPACE`. It ends with its standard input, so it never outlives what started it."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    threading.Thread(target=_exit_with_input, daemon=True).start()
-    try:
-        work(Workspace.open(Path(sys.argv[1])))
-    except Exception as fault:
-        sys.exit(explain(fault))
-
-
-def _exit_with_input() -> None:
-    # Not sys.stdin, whose lock a daemon thread must not hold while the interpreter shuts down.
-    while os.read(0, 1024):
-        pass
-    os._exit(0)
+    """`python -m pipelines.worker WORKSPACE MODEL_SERVER_FOLDER`."""
+    yield_to_live_work()
+    work(Workspace.open(Path(sys.argv[1])), ServerFolder(Path(sys.argv[2])))
 
 
 if __name__ == "__main__":
-    main()
+    run_child(main)

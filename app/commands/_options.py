@@ -1,7 +1,37 @@
 """Options that commands share."""
 
+import math
+from collections.abc import Callable
+
 import click
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8501, show_default=True, metavar="N", help="0 takes any free one."
 )
+
+model_port_option = click.option(
+    "--model-port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="TorchServe's inference port.  [default: any free one]",
+)
+
+
+def fps_option(default: float) -> Callable:
+    return click.option(
+        "--fps",
+        type=float,
+        default=default,
+        show_default=True,
+        callback=_positive,
+        metavar="N",
+        help="Frames of video to analyse each second, at most.",
+    )
+
+
+def _positive(context: click.Context, option: click.Parameter, value: float) -> float:
+    """Not click.FloatRange, which lets nan through."""
+    if not 0 < value < math.inf:
+        raise click.BadParameter("Give a number above 0.")
+    return value

@@ -5,17 +5,18 @@ from typing import get_args
 
 import click
 
+from app.commands._options import fps_option
 from pipelines.chainage import LAST_RING, Anchor, parse_chainage
 from pipelines.scan.designs import find_design
 from pipelines.scan.settings import ScanSettings, Units, UpAxis
 
 
-@click.command(short_help="Analyse scans and videos as one inspection.")
+@click.command(short_help="Analyse scans, videos and pictures as one inspection.")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False), metavar="FILE...")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Also write the tables to this folder.")
 @click.option("--name", default="", help="The inspection's name.  [default: the first file's]")
 @click.option("--line", default="", help="The line or track that it belongs to.")
-@click.option("--start-chainage", metavar="K12+345.6", help="Chainage at the scan's lower end.  [default: 0, assumed]")
+@click.option("--start-chainage", metavar="K12+345.6", help="Chainage at the lower end.  [default: 0, assumed]")
 @click.option(
     "--first-ring",
     type=click.IntRange(-LAST_RING, LAST_RING),
@@ -29,6 +30,15 @@ from pipelines.scan.settings import ScanSettings, Units, UpAxis
 @click.option(
     "--limits", type=click.Path(path_type=Path), metavar="FILE", help="Limits as TOML.  [default: the workspace's]"
 )
+@click.option("--speed", type=float, multiple=True, metavar="M_PER_S", help="The camera's; negative if chainage falls.")
+@click.option(
+    "--video-start", multiple=True, metavar="K12+345.6", help="Where a video starts.  [default: the lower end]"
+)
+@click.option(
+    "--positions", type=click.Path(path_type=Path), multiple=True, metavar="FILE", help="CSV of time_s and chainage_m."
+)
+@fps_option(5)
+@click.option("--no-describe", is_flag=True, expose_value=False, help="Write no scene reports. None are written yet.")
 def analyze(
     files: tuple[Path, ...],
     out: Path | None,
@@ -41,35 +51,38 @@ def analyze(
     units: Units | None,
     up: UpAxis,
     limits: Path | None,
+    speed: tuple[float, ...],
+    video_start: tuple[str, ...],
+    positions: tuple[Path, ...],
+    fps: float,
 ) -> None:
-    """Analyse scans and videos as one inspection, and store it for the dashboard.
+    """Analyse scans, videos and pictures as one inspection, and store it for the dashboard.
 
-    Scans are measured for steps between segments, diameters and ovality. Videos are made playable, and are not
-    analysed for hazards. Exits 0 when the analysis ran, whatever it found.
+    Scans are measured for steps between segments, diameters and ovality. Videos and pictures are searched for hazards.
+    Give --speed, --video-start or --positions once for all the videos, or once for each in their order.
+    Exits 0 when the analysis ran, whatever it found.
     """
-    from app.terminal import progress_line, show_inspection
-    from pipelines.inspection import read_inspection
+    from app.terminal import progress_line, show_stored
     from pipelines.limits import read_limits
-    from pipelines.reports.export import write_outputs
+    from pipelines.predictors import configured_server
     from pipelines.request import Options, Request
     from pipelines.run import run_inspection
-    from pipelines.store import inspections
     from pipelines.store.workspace import Workspace
+    from pipelines.video.positions import placements
 
+    anchor = Anchor(None if start_chainage is None else parse_chainage(start_chainage), first_ring)
+    starts_m = [parse_chainage(text) for text in video_start]
     options = Options(
         scan=ScanSettings(reverse, None if design is None else find_design(design), units, up),
-        anchor=Anchor(None if start_chainage is None else parse_chainage(start_chainage), first_ring),
+        anchor=anchor,
         limits=None if limits is None else read_limits(limits),
+        fps=fps,
+        placements=placements(positions, starts_m, speed, anchor.start_chainage_m, reverse),
     )
     workspace = Workspace.open()
     # Read now, so that a fault in the workspace's limits does not wait for the analysis.
     graded_against = options.limits or workspace.limits()
+    request = Request(files=files, name=name, line=line, options=options)
     with progress_line() as progress:
-        stored = run_inspection(workspace, Request(files=files, name=name, line=line, options=options), progress)
-    inspection = read_inspection(workspace, inspections.find(workspace, stored), graded_against)
-    if out:
-        write_outputs(inspection, out)
-    show_inspection(inspection)
-    click.echo(f"\nStored in {workspace.root}. See it with `tunnelscope serve`.")
-    if out:
-        click.echo(f"Tables written to {out}.")
+        stored = run_inspection(workspace, request, progress, configured_server())
+    show_stored(workspace, stored, graded_against, out)

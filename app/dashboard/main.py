@@ -16,6 +16,7 @@ page = st.navigation(
     [
         st.Page(HOME_PAGE, title="Inspections", default=True),
         st.Page(INSPECTION_PAGE, title="Inspection", visibility="hidden"),
+        st.Page("views/live.py", title="Live"),
         st.Page("views/add.py", title="Add inspection"),
         st.Page("views/limits.py", title="Limits"),
     ],

@@ -29,6 +29,8 @@ class Headline:
     value: str
     detail: str
     status: str = Status.OK
+    sign: str | None = None
+    """Before the value. By default the status's own."""
 
 
 SIMULATED = Badge("Simulated data", "simulated")
@@ -73,15 +75,10 @@ def facts(rows: Mapping[str, str]) -> None:
 
 def headlines(items: Iterable[Headline]) -> None:
     def cell(item: Headline) -> str:
-        sign = "" if item.status == Status.OK else f"{STATUS[item.status].sign} "
+        sign = "" if item.status == Status.OK else f"{item.sign or STATUS[item.status].sign} "
         return (
             f'<div class="ts-figure {item.status}"><div class="ts-quiet">{escape(item.label)}</div>'
             f'<b>{sign}{escape(item.value)}</b> <span class="ts-quiet">{escape(item.detail)}</span></div>'
         )
 
     st.html(f'<div class="ts-figures">{"".join(map(cell, items))}</div>')
-
-
-def player(key: str) -> None:
-    """Not st.video, which would read the whole file into memory at every rerun."""
-    st.html(f'<video class="ts-video" src="/video/{escape(key)}" controls muted></video>')

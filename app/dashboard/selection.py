@@ -1,12 +1,14 @@
 """The place that every view of an inspection shows. It lives in the page's address, so a link reopens it."""
 
+import math
 from dataclasses import dataclass
 
 import pandas as pd
 import streamlit as st
 
 from pipelines.grading import worst_first
-from pipelines.inspection import GradedScan
+from pipelines.inspection import GradedScan, Inspection
+from pipelines.video.footage import Footage
 
 HOME_PAGE = "views/home.py"
 INSPECTION_PAGE = "views/inspection.py"
@@ -37,6 +39,41 @@ def choose_ring(ring: int, reading: int | None = None) -> None:
 
 def choose_section(section: int) -> None:
     st.query_params["section"] = str(int(section))
+
+
+def choose_footage(number: int) -> None:
+    st.query_params.from_dict({"id": st.query_params["id"], "footage": str(number)})
+
+
+def choose_time(time_s: float) -> None:
+    st.query_params["t"] = f"{time_s:.3f}"
+
+
+def choose_scan() -> None:
+    st.query_params.from_dict({"id": st.query_params["id"], "scan": "1"})
+
+
+def shows_footage(inspection: Inspection) -> bool:
+    """With a scan too, it opens on the footage only if that holds a hazard."""
+    if not inspection.footage or not inspection.scan:
+        return bool(inspection.footage)
+    if {"scan", "ring", "section"} & set(st.query_params):
+        return False
+    return "footage" in st.query_params or any(footage.events for footage in inspection.footage)
+
+
+def current_footage(inspection: Inspection) -> Footage:
+    """It opens on the worst."""
+    asked = _whole_number("footage")
+    return max(inspection.footage, key=lambda footage: (footage.source.number == asked, footage.level.rank))
+
+
+def current_time_s(default_s: float) -> float:
+    try:
+        time_s = float(st.query_params["t"])
+    except (KeyError, ValueError):
+        return default_s
+    return time_s if 0 <= time_s < math.inf else default_s
 
 
 def current(scan: GradedScan) -> Selection:

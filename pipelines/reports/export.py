@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pipelines.errors import InputError
 from pipelines.inspection import Inspection
+from pipelines.reports.footage import frame_rows
 from pipelines.reports.summary import summary
 from pipelines.reports.tables import as_csv, tables
 from pipelines.store.atomic import write_text
@@ -15,9 +16,11 @@ from pipelines.store.atomic import write_text
 def output_files(inspection: Inspection) -> dict[str, str]:
     """Text by file name. The summary comes last and lists the others."""
     files = {f"{name}.csv": as_csv(table) for name, table in tables(inspection).items()}
-    if inspection.videos:
-        # One row per analysed frame or scene, and playback analyses none.
-        files |= {"frames.jsonl": "", "scenes.jsonl": ""}
+    if inspection.footage:
+        rows = (row for footage in inspection.footage for row in frame_rows(footage))
+        files["frames.jsonl"] = "".join(json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows)
+        # One row for each scene report, of which none are written.
+        files["scenes.jsonl"] = ""
     document = summary(inspection) | {"files": list(files)}
     return files | {"summary.json": json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"}
 

@@ -6,12 +6,16 @@ from typing import Any
 
 from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import KINDS, Status
-from pipelines.inspection import NOT_ANALYSED, GradedScan, Inspection
+from pipelines.inspection import GradedScan, Inspection
+from pipelines.reports.footage import footage_coverage, footage_finding, footage_status
 from pipelines.store.inspections import Input
+from pipelines.video.footage import Footage
 
 
 def summary(inspection: Inspection) -> dict[str, Any]:
     record, scan = inspection.record, inspection.scan
+    footage = {item.source.number: item for item in inspection.footage}
+    models = sorted({item.source.model for item in inspection.footage})
     seconds: dict[str, float] = {}
     for result in record.results:
         seconds[result.stage.name] = round(seconds.get(result.stage.name, 0) + result.seconds, 3)
@@ -22,7 +26,7 @@ def summary(inspection: Inspection) -> dict[str, Any]:
         "analysed_at": record.analysed_at.isoformat(timespec="seconds"),
         "simulated": inspection.simulated,
         "finding": finding(inspection),
-        "inputs": [_input(inspection, item) for item in record.inputs],
+        "inputs": [_input(item, footage.get(number)) for number, item in enumerate(record.inputs)],
         "chainage": {
             "start_m": record.anchor.origin_m,
             "assumed": record.anchor.start_chainage_m is None,
@@ -35,17 +39,18 @@ def summary(inspection: Inspection) -> dict[str, Any]:
         "limits": inspection.limits.model_dump(),
         "coverage": {
             "scan": _coverage(scan) if scan else None,
-            "video": {"duration_s": sum(video.summary.duration_s for video in inspection.videos), "analysed_s": 0.0}
-            if inspection.videos
-            else None,
+            "video": footage_coverage(inspection.footage) if footage else None,
         },
         "scan": _scan(scan) if scan else None,
         "versions": {
             "tunnelscope": version("tunnelscope"),
             "stages": {result.stage.name: result.stage.version for result in record.results},
-            "models": {"point_labels": scan.summary.labeller if scan else None, "video_hazards": None},
+            "models": {
+                "point_labels": scan.summary.labeller if scan else None,
+                "video_hazards": ", ".join(models) or None,
+            },
         },
-        "from_cache": all(result.from_cache for result in record.results),
+        "from_cache": record.from_cache,
         "seconds": seconds,
         "stages": [
             {"stage": r.stage.name, "input": r.input, "seconds": round(r.seconds, 3), "from_cache": r.from_cache}
@@ -57,9 +62,11 @@ def summary(inspection: Inspection) -> dict[str, Any]:
 
 def finding(inspection: Inspection) -> str:
     """The one line that a list of inspections shows. It claims nothing about what was not measured."""
-    scan = inspection.scan
-    if scan is None:
-        return NOT_ANALYSED
+    scan, footage = inspection.scan, inspection.footage
+    return ". ".join(([scan_finding(scan)] if scan else []) + ([footage_finding(footage)] if footage else []))
+
+
+def scan_finding(scan: GradedScan) -> str:
     if not scan.has_steps:
         return "No steps measured"
     places = len(scan.events)
@@ -77,13 +84,9 @@ def extent(scan: GradedScan) -> str:
     return f"{format_chainage(start_m)} to {format_chainage(start_m + scan.summary.length_m)}"
 
 
-def _input(inspection: Inspection, item: Input) -> dict[str, Any]:
+def _input(item: Input, footage: Footage | None) -> dict[str, Any]:
     described = {"name": item.path.name, **asdict(item), "path": str(item.path)}
-    if item.kind == "scan":
-        return described | {"status": "analysed"}
-    video = next(video for video in inspection.videos if video.source == item.path)
-    facts = video.summary.model_dump(include={"codec", "width", "height", "duration_s"})
-    return described | {"status": "not_analysed", "reason": NOT_ANALYSED, "hazard_level": "unknown"} | facts
+    return described | (footage_status(footage) if footage else {"status": "analysed"})
 
 
 def _coverage(scan: GradedScan) -> dict[str, Any]:

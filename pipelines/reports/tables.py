@@ -1,8 +1,11 @@
 """The CSV tables of an inspection."""
 
+import math
+
 import pandas as pd
 
 from pipelines.inspection import Inspection
+from pipelines.reports.footage import event_rows, gap_rows
 
 COLUMNS = {
     "sections": ("chainage_m", "x", "y", "z", "radius_m", "width_m", "height_m"),
@@ -18,8 +21,10 @@ COLUMNS = {
     ),
     "hazards": (
         *("id", "class", "level", "chainage_m", "ring", "angle_deg", "start_s", "end_s", "state"),
-        *("joint", "step_mm", "sigma_mm", "limit_mm", "from_angle_deg", "to_angle_deg", "readings", "source"),
+        *("joint", "step_mm", "sigma_mm", "limit_mm", "from_angle_deg", "to_angle_deg", "readings"),
+        *("source", "from_chainage_m", "to_chainage_m", "best_s", "side", "near", "score", "frames"),
     ),
+    "gaps": ("source", "start_s", "end_s", "start_chainage_m", "end_chainage_m", "reason"),
 }
 # A tenth of a millimetre for lengths in metres.
 DECIMALS = {"x": 4, "y": 4, "z": 4, "m": 4, "mm": 3, "deg": 3, "permille": 2, "share": 3, "s": 3}
@@ -30,6 +35,8 @@ FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 def tables(inspection: Inspection) -> dict[str, pd.DataFrame]:
     """By name, without `.csv`."""
     found = {"hazards": _hazards(inspection)}
+    if inspection.footage:
+        found["gaps"] = pd.DataFrame([row for footage in inspection.footage for row in gap_rows(footage)])
     if scan := inspection.scan:
         readings = scan.readings.sort_values(["ring", "kind", "joint", "angle_deg"], kind="stable")
         found |= {"sections": scan.sections, "rings": scan.rings, "dislocations": readings}
@@ -58,11 +65,7 @@ def _hazards(inspection: Inspection) -> pd.DataFrame:
             rows.append(
                 event | {"id": f"step-{event['reading']}", "class": f"{event['kind']}_ring_step", "state": "open"}
             )
-    # Without its row, footage that nothing has looked at would read as footage with no hazards.
-    for number, video in enumerate(inspection.videos, 1):
-        rows.append(
-            {"id": f"video-{number}", "class": "not_analysed", "level": "unknown", "state": "not_analysed"}
-            | {"start_s": 0.0, "end_s": video.summary.duration_s, "source": video.source.name}
-        )
-    whole_numbers = dict.fromkeys(("ring", "joint", "readings"), "Int64")
+    for footage in inspection.footage:
+        rows += [row | {"ring": inspection.ring_at(row.get("chainage_m", math.nan))} for row in event_rows(footage)]
+    whole_numbers = dict.fromkeys(("ring", "joint", "readings", "frames"), "Int64")
     return pd.DataFrame(rows, columns=list(COLUMNS["hazards"])).astype(whole_numbers)

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from itertools import cycle
 from pathlib import Path
 from typing import Literal
 
@@ -15,8 +16,10 @@ from pipelines.request import Options, Request
 from pipelines.store.cache import Stage
 from pipelines.store.digests import digest_of_values
 from pipelines.store.workspace import Workspace, now
+from pipelines.video.positions import Placement
 
-InputKind = Literal["scan", "video"]
+InputKind = Literal["scan", "video", "picture", "live"]
+MOVING = ("video", "live")
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Record:
-    """`options` are the latest run's; `anchor` also heeds what was set in the dashboard."""
+    """`options` are the latest run's; `anchor` and `placements`, one for each input, also heed the dashboard."""
 
     id: str
     name: str
@@ -49,10 +52,17 @@ class Record:
     analysed_at: datetime
     inputs: tuple[Input, ...]
     results: tuple[Result, ...]
+    placements: tuple[Placement, ...] = ()
+
+    @property
+    def from_cache(self) -> bool:
+        """Whether the latest run made nothing anew. A live run has no stages, and is never from the cache."""
+        return bool(self.results) and all(result.from_cache for result in self.results)
 
     def request(self) -> Request:
         """What would analyse this inspection again."""
-        options = self.options.model_copy(update={"anchor": self.anchor})
+        placements = tuple(own for item, own in zip(self.inputs, self.placements, strict=True) if item.kind in MOVING)
+        options = self.options.model_copy(update={"anchor": self.anchor, "placements": placements})
         return Request(files=tuple(item.path for item in self.inputs), name=self.name, line=self.line, options=options)
 
 
@@ -110,17 +120,28 @@ def newest_first(workspace: Workspace) -> list[Record]:
 
 def set_anchor(workspace: Workspace, record: Record, anchor: Anchor) -> None:
     """A person's word on chainage and ring numbers. It outlasts any run that does not give its own."""
-    value = json.dumps(asdict(anchor) | {"reverse": record.options.scan.reverse})
+    _decide(workspace, record, "anchor", asdict(anchor) | {"reverse": record.options.scan.reverse})
+
+
+def set_placement(workspace: Workspace, record: Record, number: int, placement: Placement) -> None:
+    """A person's word on where input `number` was filmed. It outlasts any run that does not give its own."""
+    _decide(
+        workspace, record, "placement", {"digest": record.inputs[number].digest, "placement": placement.model_dump()}
+    )
+
+
+def _decide(workspace: Workspace, record: Record, kind: str, value: dict) -> None:
     with workspace.writing() as database:
         database.execute(
-            "INSERT INTO decisions (inspection, kind, value, made_at) VALUES (?, 'anchor', ?, ?)",
-            (record.id, value, now()),
+            "INSERT INTO decisions (inspection, kind, value, made_at) VALUES (?, ?, ?, ?)",
+            (record.id, kind, json.dumps(value), now()),
         )
 
 
 def _record(workspace: Workspace, database: sqlite3.Connection, row: sqlite3.Row) -> Record:
     options = Options.model_validate_json(row["options"])
-    inputs = database.execute("SELECT * FROM inputs WHERE inspection = ? ORDER BY position", (row["id"],))
+    stored = database.execute("SELECT * FROM inputs WHERE inspection = ? ORDER BY position", (row["id"],))
+    inputs = tuple(Input(workspace.root / i["path"], i["kind"], i["digest"], i["size_bytes"]) for i in stored)
     results = database.execute("SELECT * FROM results WHERE inspection = ? ORDER BY input", (row["id"],))
     return Record(
         id=row["id"],
@@ -129,12 +150,27 @@ def _record(workspace: Workspace, database: sqlite3.Connection, row: sqlite3.Row
         options=options,
         anchor=_anchor(database, row, options),
         analysed_at=datetime.fromisoformat(row["analysed_at"]),
-        inputs=tuple(Input(workspace.root / i["path"], i["kind"], i["digest"], i["size_bytes"]) for i in inputs),
+        inputs=inputs,
         results=tuple(
             Result(Stage(r["stage"], r["version"], r["key"]), r["input"], r["seconds"], bool(r["from_cache"]))
             for r in results
         ),
+        placements=_placements(database, row, options, inputs),
     )
+
+
+def _placements(
+    database: sqlite3.Connection, row: sqlite3.Row, options: Options, inputs: Sequence[Input]
+) -> tuple[Placement, ...]:
+    moving = [item.digest for item in inputs if item.kind in MOVING]
+    placements = dict(zip(moving, cycle(options.placements)))
+    for decision in database.execute(
+        "SELECT value, made_at FROM decisions WHERE inspection = ? AND kind = 'placement' ORDER BY id", (row["id"],)
+    ):
+        if not options.placements or decision["made_at"] > row["analysed_at"]:
+            value = json.loads(decision["value"])
+            placements[value["digest"]] = Placement.model_validate(value["placement"])
+    return tuple(placements.get(item.digest, Placement()) for item in inputs)
 
 
 def _anchor(database: sqlite3.Connection, row: sqlite3.Row, options: Options) -> Anchor:

@@ -62,7 +62,7 @@ def submit(workspace: Workspace, kind: str, task: str, title: str, files: Path |
 def submit_analysis(workspace: Workspace, request: Request, uploads: Mapping[str, IO[bytes]] | None = None) -> int:
     """Queue `request`, whose paths are absolute, with uploaded files added by paths relative to the job's folder."""
     if not request.files and not uploads:
-        raise InputError("There is nothing to analyse. Upload a scan or a video, or give the path of one.")
+        raise InputError("There is nothing to analyse. Upload a scan, a video or a picture, or give the path of one.")
     with workspace.scratch() as scratch:
         files = list(request.files)
         for number, (name, content) in enumerate((uploads or {}).items()):

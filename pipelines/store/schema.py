@@ -11,6 +11,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             id TEXT PRIMARY KEY, identity TEXT NOT NULL UNIQUE, name TEXT NOT NULL, line TEXT NOT NULL,
             options TEXT NOT NULL, created_at TEXT NOT NULL, analysed_at TEXT NOT NULL
         )""",
+        # A live run is an input too: its path is its folder, and its digest that folder's name.
         """CREATE TABLE inputs (
             inspection TEXT NOT NULL REFERENCES inspections (id), position INTEGER NOT NULL,
             path TEXT NOT NULL, kind TEXT NOT NULL, digest TEXT NOT NULL, size_bytes INTEGER NOT NULL,
@@ -20,8 +21,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE results (
             inspection TEXT NOT NULL REFERENCES inspections (id), stage TEXT NOT NULL, input INTEGER,
             key TEXT NOT NULL, version INTEGER NOT NULL, seconds REAL NOT NULL, from_cache INTEGER NOT NULL,
-            PRIMARY KEY (inspection, stage, key)
+            UNIQUE (inspection, stage, input)
         )""",
+        # What a live run announced, as it was announced: limits changed later regrade its events, and not these.
+        # evidence is the path of the raw frame. from_m and to_m are the hazard's chainage, where that was known.
+        """CREATE TABLE alarms (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, inspection TEXT NOT NULL, event TEXT NOT NULL, kind TEXT NOT NULL,
+            level TEXT NOT NULL, side TEXT NOT NULL, near TEXT, time_s REAL NOT NULL, from_m REAL, to_m REAL,
+            evidence TEXT NOT NULL, raised_at TEXT NOT NULL
+        )""",
+        "CREATE INDEX alarms_by_inspection ON alarms (inspection)",
+        """CREATE TRIGGER alarms_are_not_changed BEFORE UPDATE ON alarms
+            BEGIN SELECT RAISE(ABORT, 'alarms are not changed'); END""",
         # What people decided. No foreign key: a decision outlives whatever it was about.
         """CREATE TABLE decisions (
             id INTEGER PRIMARY KEY, inspection TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL,

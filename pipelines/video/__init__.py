@@ -1,1 +1,1 @@
-"""Footage: reading it, and making it playable."""
+"""Footage: reading it, finding hazards in it, and making it playable."""

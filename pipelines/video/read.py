@@ -4,17 +4,25 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from pipelines.errors import InputError
+from pipelines.video.detect import Shot, reduced
 
 # FFmpeg goes by content, not suffix: a playlist named .mp4 would otherwise have it open other files or addresses.
 _SELF_CONTAINED = {"format_whitelist": "mov,matroska,avi,mpegts", "protocol_whitelist": "file"}
+TICK_S = Fraction(1, 90_000)
+# Containers round their stamps to a millisecond, which would otherwise make a frame miss its moment.
+STAMP_SLACK_S = 0.002
+# In a container's `comment` tag.
+SIMULATED = "SIMULATED"
 
 
 @dataclass
@@ -28,6 +36,10 @@ class Recording:
     @property
     def codec(self) -> str:
         return self.stream.codec_context.codec.canonical_name if self.stream.codec_context else "an unknown codec"
+
+    @property
+    def rate(self) -> Fraction:
+        return self.stream.guessed_rate or Fraction(25)
 
     @property
     def stated_duration_s(self) -> float | None:
@@ -60,6 +72,18 @@ class Recording:
         for packet in self.packets():
             yield from self._decode(packet)
         yield from self._decode(None)
+
+    def timed_frames(self) -> Iterator[tuple[float, VideoFrame]]:
+        """Rising seconds from the first frame: by presentation stamp, or a period on if that is absent or no later."""
+        self.stream.thread_type = "AUTO"
+        period_s = float(1 / self.rate)
+        start_s, previous_s = None, -period_s
+        for frame in self.frames():
+            stamp_s = float(frame.pts * frame.time_base) if frame.pts is not None and frame.time_base else None
+            start_s = stamp_s if start_s is None else start_s
+            stamped_s = -np.inf if stamp_s is None or start_s is None else stamp_s - start_s
+            previous_s = stamped_s if stamped_s > previous_s + TICK_S else previous_s + period_s
+            yield previous_s, frame
 
     def _decode(self, packet: av.Packet | None) -> list[VideoFrame]:
         try:
@@ -97,6 +121,28 @@ def first_frame(path: Path) -> VideoFrame:
         return frame
 
 
+def is_simulated(container: InputContainer) -> bool:
+    """Matroska gives its tags in capitals."""
+    return any(name.lower() == "comment" and text == SIMULATED for name, text in container.metadata.items())
+
+
 def quarter_turns(frame: VideoFrame) -> int:
     """How many quarter turns anticlockwise make the frame upright."""
     return round(frame.rotation / 90) % 4
+
+
+def upright_size(frame: VideoFrame) -> tuple[int, int]:
+    return (frame.height, frame.width) if quarter_turns(frame) % 2 else (frame.width, frame.height)
+
+
+def upright(frame: VideoFrame, size: tuple[int, int]) -> np.ndarray:
+    """uint8 RGB, with `size` as its width and height."""
+    turns = quarter_turns(frame)
+    width, height = size[::-1] if turns % 2 else size
+    picture = frame.reformat(width, height, format="rgb24", threads=1).to_ndarray()
+    return np.ascontiguousarray(np.rot90(picture, turns), np.uint8)
+
+
+def shot_of(frame: VideoFrame, time_s: float) -> Shot:
+    size = upright_size(frame)
+    return Shot(time_s, upright(frame, reduced(size)), size)

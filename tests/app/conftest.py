@@ -1,9 +1,14 @@
 import re
+import shutil
 import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
+
+# This only ends a hang. 3D is drawn without a graphics card.
+PATIENCE_MS = 90_000
 
 
 @dataclass(frozen=True)
@@ -34,3 +39,25 @@ def start(command):
     """Starts `serve` or `demo` on a free port, and stops it after the test."""
     with ExitStack() as stack:
         yield lambda *arguments: stack.enter_context(_running([command, *arguments, "--port", "0"]))
+
+
+@pytest.fixture
+def server(start):
+    return start("serve")
+
+
+@pytest.fixture
+def page(server):
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert found, "This test needs Chromium on PATH; ./setup.sh test installs it."
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=found)
+        page = browser.new_page(viewport={"width": 1366, "height": 900})
+        page.set_default_timeout(PATIENCE_MS)
+        asked = []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(server.url)
+        yield page
+        browser.close()
+    assert [url for url in asked if not url.startswith((server.url, "data:", "blob:"))] == []

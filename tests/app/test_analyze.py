@@ -64,20 +64,17 @@ def test_a_scan_is_measured_once_and_then_only_regraded(analyze, small_scan, wor
     assert regraded["hazards"].empty
 
     with_video, _ = analyze(small_scan, write_video(tmp_path / "run.mp4"))
-    assert {stage["stage"]: stage["from_cache"] for stage in with_video["stages"]} == {"scan": True, "playback": False}
+    assert {stage["stage"]: stage["from_cache"] for stage in with_video["stages"]} == {
+        "scan": True,
+        "playback": False,
+        "hazards": False,
+    }
 
     turned, reversed_tables = analyze(small_scan, "--reverse")
     assert not turned["from_cache"]
     ends = [table[["x", "y"]].to_numpy() for table in (tables["sections"], reversed_tables["sections"][::-1])]
     assert np.linalg.norm(ends[0][0] - ends[1][0]) < 1
     assert len(inspections.newest_first(workspace)) == 2
-
-
-def test_a_video_is_never_reported_as_clear(analyze, tmp_path):
-    summary, tables = analyze(write_video(tmp_path / "=run.mp4"))
-    assert (summary["inputs"][0]["status"], summary["inputs"][0]["hazard_level"]) == ("not_analysed", "unknown")
-    assert summary["coverage"]["video"] == {"duration_s": 1, "analysed_s": 0}
-    assert tables["hazards"][["level", "end_s", "source"]].to_numpy().tolist() == [["unknown", 1, "'=run.mp4"]]
 
 
 def _field(path, _):
@@ -95,6 +92,7 @@ BAD_FILES = {
     "folder.las": lambda path, scan: path.mkdir(),
     "letter.docx": lambda path, scan: path.write_text("Dear"),
     "empty.mp4": lambda path, scan: path.touch(),
+    "empty.png": lambda path, scan: path.touch(),
 }
 
 
@@ -111,7 +109,7 @@ def test_a_bad_file_gets_one_plain_message_and_changes_nothing(tunnelscope, work
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("option", ["--start-chainage", "--design", "--limits"])
+@pytest.mark.parametrize("option", ["--start-chainage", "--design", "--limits", "--positions", "--video-start"])
 def test_a_bad_option_is_named(tunnelscope, small_scan, workspace, option):
     done = tunnelscope("analyze", small_scan, option, "nonsense")
     (message,) = done.stderr.splitlines()
@@ -133,4 +131,4 @@ def test_help_loads_no_heavy_library():
     )
     words = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"analyze", "demo", "serve"} <= set(words)
-    assert not {"av", "numba", "numpy", "pandas", "streamlit"} & set(words)
+    assert not {"av", "numba", "numpy", "pandas", "streamlit", "torch"} & set(words)

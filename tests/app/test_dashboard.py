@@ -2,43 +2,18 @@
 
 import json
 import re
-import shutil
 import zipfile
 
-import psutil
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pipelines.simulate.files import write_scan
 from pipelines.simulate.spec import random_spec
 from tests.builders import write_video
+from tests.waiting import child_running
 
-# These only end a hang. A first analysis compiles its loops, and 3D is drawn without a graphics card.
-PATIENCE_MS = 90_000
+# This only ends a hang. A first analysis compiles its loops.
 ANALYSIS_MS = 400_000
 AWKWARD_NAME = "**North** <b>bore</b> :red[1] $x$"
-
-
-@pytest.fixture
-def server(start):
-    return start("serve")
-
-
-@pytest.fixture
-def page(server):
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert found, "This test needs Chromium on PATH; ./setup.sh test installs it."
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=found)
-        page = browser.new_page(viewport={"width": 1366, "height": 900})
-        page.set_default_timeout(PATIENCE_MS)
-        asked = []
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(server.url)
-        yield page
-        browser.close()
-    assert [url for url in asked if not url.startswith((server.url, "data:", "blob:"))] == []
 
 
 def add(page, path="", upload=None, **fields):
@@ -87,11 +62,12 @@ def test_from_import_to_a_joints_evidence(page, small_scan, tmp_path):
     expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_have_text(AWKWARD_NAME, timeout=ANALYSIS_MS)
     expect(page.get_by_text("Simulated data").first).to_be_visible()
-    expect(page.get_by_text("Not analysed for hazards", exact=True)).to_be_visible()
-    page.wait_for_function("document.querySelector('video')?.videoWidth === 96")
+    page.get_by_role("radio", name="Footage").click()
+    expect(page.locator("video")).to_have_js_property("videoWidth", 96)
+    page.get_by_role("radio", name="Scan").click()
 
     # It opens on the worst step, with the points behind it.
-    expect(page.locator(".ts-badge.exceeds")).to_be_visible()
+    expect(page.locator(".ts-badge.exceeds", has_text="Exceeds tolerance").last).to_be_visible()
     drawn = traces(page, "evidence")
     assert drawn["Fitted wall"] == 2
     assert any(name.startswith("Used in the fit") and count > 20 for name, count in drawn.items())
@@ -156,6 +132,5 @@ def test_faults_are_shown_plainly(page, server, tmp_path):
     page.get_by_role("button", name="Dismiss").click()
     expect(page.get_by_role("alert")).to_have_count(0)
 
-    (worker,) = psutil.Process(server.process.pid).children()
-    worker.kill()
+    child_running(server.process, "pipelines.worker").kill()
     expect(page.get_by_role("alert")).to_contain_text("The worker is not running")

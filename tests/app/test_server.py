@@ -1,38 +1,26 @@
 import http.client
 import signal
-import time
 from contextlib import closing
 
 import psutil
 import pytest
 
-from pipelines.inspection import playable_file, read_inspection
+from pipelines import samples
+from pipelines.inspection import read_inspection
+from pipelines.predictors import workspace_server
 from pipelines.request import Request
+from pipelines.sources import source_of
 from pipelines.store import inspections, jobs
 from pipelines.store.jobs import State
 from tests.builders import write_video
+from tests.waiting import child_running, eventually, has_ended
 
-
-def eventually(found):
-    """The deadline only ends a hang; it is no measure of speed."""
-    deadline = time.monotonic() + 400
-    while not (value := found()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return value
+SITES = {"same-origin": 200, "none": 200, "same-site": 403, "cross-site": 403}
 
 
 def worker_of(server, workspace):
     eventually(lambda: jobs.worker_is_alive(workspace))
-    (worker,) = psutil.Process(server.process.pid).children()
-    return worker
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+    return child_running(server.process, "pipelines.worker")
 
 
 def get(server, path, **headers):
@@ -45,10 +33,13 @@ def get(server, path, **headers):
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGKILL, -9)])
 def test_a_signal_stops_everything_quietly(start, workspace, sent, status):
     server = start("serve")
-    worker = worker_of(server, workspace)
+    eventually(lambda: workspace_server(workspace).addresses_file.exists())
+    started = psutil.Process(server.process.pid).children(recursive=True)
+    assert "java" in {process.name() for process in started}
     server.process.send_signal(sent)
     assert server.process.wait(60) == status
-    eventually(lambda: has_ended(worker))
+    eventually(lambda: all(map(has_ended, started)))
+    assert not workspace_server(workspace).keys_file.exists()
     assert "Traceback" not in server.process.stdout.read()
 
 
@@ -63,22 +54,39 @@ def test_it_serves_this_machine_only_and_a_taken_port_is_a_plain_message(start, 
     assert second.stderr == f"Error: Port {server.port} is already in use. Choose another with --port.\n"
 
 
-def test_a_killed_worker_is_replaced_and_its_video_is_served_by_ranges(start, workspace, tmp_path):
+def test_a_killed_worker_and_model_server_are_replaced_and_the_video_is_served(start, workspace, tmp_path):
     server = start("serve")
-    worker = worker_of(server, workspace)
-    worker.kill()
-    eventually(lambda: has_ended(worker))
+    eventually(lambda: workspace_server(workspace).addresses_file.exists())
+    killed = [worker_of(server, workspace), child_running(server.process, "pipelines.model_server")]
+    orphans = killed[1].children(recursive=True)
+    for process in killed:
+        process.kill()
+    eventually(lambda: all(map(has_ended, killed + orphans)))
     job = jobs.submit_analysis(workspace, Request(files=(write_video(tmp_path / "run.mp4"),)))
-    key = inspections.find(workspace, eventually(lambda: jobs.find(workspace, job).inspection)).results[0].stage.key
-    assert get(server, f"/video/{key}", Range="bytes=10-19") == (206, playable_file(workspace, key).read_bytes()[10:20])
-    assert get(server, "/video/absent")[0] == 404
+    eventually(lambda: jobs.find(workspace, job).state in (State.DONE, State.FAILED))
+    record = inspections.find(workspace, jobs.find(workspace, job).inspection)
+
+    address, stored = f"/footage/{record.id}/0", source_of(workspace, record, 0).media
+    assert get(server, f"{address}/video", Range="bytes=10-19") == (206, stored.read_bytes()[10:20])
+    asking = {site: get(server, f"{address}/video", **{"Sec-Fetch-Site": site})[0] for site in SITES}
+    assert asking == SITES
+    assert get(server, f"{address}/video", Host="elsewhere.invalid")[0] == 400
+    absent = ("/footage/absent/0/video", f"/footage/{record.id}/1/video", f"{address}/still?time_s=nan", f"{address}/x")
+    assert [get(server, path)[0] for path in absent] == [404] * len(absent)
+    stored.unlink()
+    stored.symlink_to(tmp_path / "run.mp4")
+    assert get(server, f"{address}/video")[0] == 404
 
 
 def test_the_demo_analyses_its_samples_and_they_are_labelled_as_simulated(start, workspace):
     start("demo", "--no-browser")
-    eventually(lambda: not jobs.in_states(workspace, State.QUEUED, State.RUNNING))
+    eventually(lambda: not jobs.in_states(workspace, State.QUEUED, State.RUNNING), within_s=400)
     assert jobs.in_states(workspace, State.FAILED) == []
-    arch, metro = (read_inspection(workspace, r, workspace.limits()) for r in inspections.newest_first(workspace))
-    assert metro.simulated and arch.simulated
+    arch, robot, metro = (
+        read_inspection(workspace, r, workspace.limits()) for r in inspections.newest_first(workspace)
+    )
+    assert metro.simulated and robot.simulated and arch.simulated
     assert 0 < len(metro.scan.events) < len(metro.scan.rings)
     assert arch.scan.rings.empty and len(arch.scan.sections) > 10
+    (fire,) = (placed for placed in robot.footage[0].events if placed.event.kind == "flame")
+    assert fire.event.level == "high" and fire.place.from_m < samples.SAMPLES["robot"].start_m + 23 < fire.place.to_m

@@ -4,11 +4,12 @@ import pytest
 
 from pipelines.chainage import Anchor
 from pipelines.errors import InputError
-from pipelines.inspection import GradedScan, ResultsUnavailableError, playable_file, read_inspection
+from pipelines.inspection import GradedScan, ResultsUnavailableError, read_inspection
 from pipelines.limits import default_limits
 from pipelines.request import Options, Request
 from pipelines.run import run_inspection
 from pipelines.scan.settings import ScanSettings
+from pipelines.sources import source_of
 from pipelines.store import digests, inspections
 from tests.builders import readings, rings, scan_result, snapshot, write_video
 
@@ -78,9 +79,9 @@ def test_an_anchor_set_by_a_person_outlasts_analysis(workspace, video):
 
 def test_lost_results_are_said_to_be_lost_and_can_be_made_again(workspace, video):
     record = analysed(workspace, video)
-    playable_file(workspace, record.results[0].stage.key).write_bytes(b"")
+    source_of(workspace, record, 0).media.write_bytes(b"")
     with pytest.raises(ResultsUnavailableError):
         read_inspection(workspace, record, default_limits())
     again = inspections.find(workspace, run_inspection(workspace, record.request()))
     assert again.id == record.id
-    assert read_inspection(workspace, again, default_limits()).notes == ["run.mp4: Not analysed for hazards."]
+    assert read_inspection(workspace, again, default_limits()).footage[0].usable_frames == 5

@@ -5,11 +5,12 @@ import streamlit as st
 from app.dashboard import data, markup
 from app.dashboard.markup import Badge
 from app.dashboard.selection import open_inspection
+from app.dashboard.views.findings import finding_badges
 from app.dashboard.views.jobs import show_jobs
 from pipelines.errors import TunnelscopeError
 from pipelines.grading import KINDS, Status
-from pipelines.inspection import NOT_ANALYSED, Inspection
-from pipelines.reports.summary import extent, finding
+from pipelines.reports.footage import footage_extent
+from pipelines.reports.summary import extent
 from pipelines.store import inspections
 from pipelines.store.inspections import Record
 
@@ -23,7 +24,7 @@ def show() -> None:
     records = inspections.newest_first(data.workspace())
     if not records and not busy:
         markup.notice(
-            "No inspections yet. Choose Add inspection above to analyse a scan, or run tunnelscope demo for samples."
+            "No inspections yet. Choose Add inspection above for your own files, or run tunnelscope demo for samples."
         )
     pages = range(-(-len(records) // PAGE_SIZE))
     page = st.selectbox("Page", pages, format_func=lambda n: str(n + 1), width=120) if len(pages) > 1 else 0
@@ -43,24 +44,15 @@ def _describe(record: Record) -> None:
         markup.heading(record.name, badges=[Badge("Results unavailable", Status.NOT_MEASURED)])
         markup.quiet(str(fault))
         return
-    markup.heading(record.name, badges=_badges(inspection))
+    markup.heading(record.name, badges=[markup.SIMULATED] * inspection.simulated + finding_badges(inspection))
     if scan := inspection.scan:
         details.append(extent(scan) + (" (assumed)" if record.anchor.start_chainage_m is None else ""))
         details.append(f"{len(scan.rings):,} rings" if len(scan.rings) else "no rings")
         if len(scan.readings):
             measured = sum(scan.coverage(kind).measured for kind in KINDS)
             details.append(f"{measured:,} of {len(scan.readings):,} readings measured")
+    details += footage_extent(inspection.footage)
     markup.quiet(" · ".join([*details, f"analysed {record.analysed_at.astimezone():%Y-%m-%d %H:%M %Z}"]))
-
-
-def _badges(inspection: Inspection) -> list[Badge]:
-    badges = [markup.SIMULATED] if inspection.simulated else []
-    if scan := inspection.scan:
-        status = Status.EXCEEDS if len(scan.events) else Status.OK if scan.has_steps else Status.NOT_MEASURED
-        badges.append(Badge(finding(inspection), status))
-    if inspection.videos:
-        badges.append(Badge(f"Video: {NOT_ANALYSED.lower()}", Status.NOT_MEASURED))
-    return badges
 
 
 if __name__ == "__main__":

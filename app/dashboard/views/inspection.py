@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from app.dashboard import data, markup
+from app.dashboard import data, markup, selection
 from app.dashboard.look import KIND
 from app.dashboard.markup import Headline
 from app.dashboard.selection import open_inspection
-from app.dashboard.views import panels, rings, sections
+from app.dashboard.views import footage, rings, sections
 from app.dashboard.views.anchor import anchor_fields, to_anchor
+from app.dashboard.views.findings import finding_badges
 from app.dashboard.views.jobs import await_job
 from pipelines.errors import InputError
 from pipelines.grading import KINDS, Status
@@ -29,12 +30,13 @@ def show() -> None:
         return
     _header(inspection)
     scan = inspection.scan
-    if scan:
-        markup.headlines(_headlines(scan))
-    markup.notes(inspection.notes)
-    if scan is None:
-        panels.video(inspection)
-    elif len(scan.rings):
+    if scan is None or selection.shows_footage(inspection):
+        markup.notes(inspection.general_notes)
+        footage.show(inspection)
+        return
+    markup.headlines(_headlines(scan))
+    markup.notes(inspection.general_notes)
+    if len(scan.rings):
         rings.show(inspection, scan)
     else:
         sections.show(inspection, scan)
@@ -44,7 +46,12 @@ def _header(inspection: Inspection) -> None:
     record, scan = inspection.record, inspection.scan
     details = [record.line, extent(scan) if scan else "", f"analysed {record.analysed_at.astimezone():%Y-%m-%d %H:%M}"]
     with st.container(horizontal=True, vertical_alignment="center"):
-        markup.title(record.name, " · ".join(filter(None, details)), [markup.SIMULATED] if inspection.simulated else [])
+        # With two views, what the other one found stays in sight.
+        both = bool(scan and inspection.footage)
+        badges = [markup.SIMULATED] * inspection.simulated + finding_badges(inspection) * both
+        markup.title(record.name, " · ".join(filter(None, details)), badges)
+        if both:
+            _view_switch(inspection)
         if inspection.outdated:
             _analyse_again(record)
         if scan:
@@ -53,6 +60,19 @@ def _header(inspection: Inspection) -> None:
         st.download_button(
             "Download tables", lambda: zipped_outputs(inspection), name, "application/zip", on_click="ignore"
         )
+
+
+def _view_switch(inspection: Inspection) -> None:
+    def switched() -> None:
+        if st.session_state["view"] == "Scan":
+            selection.choose_scan()
+        else:
+            selection.choose_footage(selection.current_footage(inspection).source.number)
+
+    st.session_state["view"] = "Footage" if selection.shows_footage(inspection) else "Scan"
+    st.segmented_control(
+        "View", ["Scan", "Footage"], key="view", on_change=switched, required=True, label_visibility="collapsed"
+    )
 
 
 def _anchor_editor(record: Record) -> None:

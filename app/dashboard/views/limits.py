@@ -6,6 +6,15 @@ from app.dashboard import data, markup
 from pipelines.errors import InputError
 from pipelines.limits import Limits, default_limits
 
+FOOTAGE_LABELS = {
+    "worker_high_m": "High: a worker within (m)",
+    "worker_medium_m": "Medium: a worker within (m)",
+    "flammable_medium_m": "Medium: a box or debris within (m)",
+    "confirm_s": "An event must last (s)",
+    "event_gap_s": "It ends when unseen for (s)",
+    "camera_view_m": "The camera sees ahead (m)",
+}
+
 
 def show() -> None:
     workspace, defaults = data.workspace(), default_limits()
@@ -32,11 +41,23 @@ def show() -> None:
         left, right = st.columns(2)
         near = _positive(left, "Near limit above (% of the limit)", 100 * limits.near_limit_share, most=100.0)
         ovality = _positive(right, "Ovality limit (‰)", limits.ovality_permille)
+        markup.heading(
+            "Hazards in footage",
+            "A flame is always high; any other hazard is low unless something is near. These are Tunnelscope's own "
+            "defaults. A camera that is being watched keeps those that it started with.",
+        )
+        columns = [*st.columns(3), *st.columns(3)]
+        footage = {
+            name: _positive(column, label, getattr(limits, name))
+            for column, (name, label) in zip(columns, FOOTAGE_LABELS.items(), strict=True)
+        }
         saved = st.form_submit_button("Save limits", type="primary")
     if saved:
         share = round(near / 100, 6)
         workspace.save_limits(
-            Limits(inter_ring_mm=inter, intra_ring_mm=intra, near_limit_share=share, ovality_permille=ovality)
+            Limits(
+                inter_ring_mm=inter, intra_ring_mm=intra, near_limit_share=share, ovality_permille=ovality, **footage
+            )
         )
         markup.notice("Limits saved.")
     markup.quiet(f"Kept in {workspace.limits_file}. An inspection that was analysed with --limits keeps its own.")

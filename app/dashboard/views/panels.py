@@ -8,25 +8,15 @@ from app.dashboard.charts import cloud as cloud_chart
 from app.dashboard.charts import wall as wall_chart
 from app.dashboard.charts.base import offset_reach_mm
 from app.dashboard.look import KIND
-from app.dashboard.markup import Badge
 from app.dashboard.selection import Selection
 from app.dashboard.views.widgets import plot, switch
 from pipelines.chainage import format_chainage
-from pipelines.grading import KINDS, Status
-from pipelines.inspection import NOT_ANALYSED, GradedScan, Inspection
+from pipelines.grading import KINDS
+from pipelines.inspection import GradedScan, Inspection
 
 # How far each view reaches either side of the chosen place: a few rings.
 WALL_REACH_M = 5.0
 CLOUD_REACH_M = 2.4
-
-
-def video(inspection: Inspection) -> None:
-    shown = inspection.videos[0]
-    markup.heading("Video", "no chainage", [Badge(NOT_ANALYSED, Status.NOT_MEASURED)])
-    if len(inspection.videos) > 1:
-        names = [f"{number}. {item.source.name}" for number, item in enumerate(inspection.videos, 1)]
-        shown = inspection.videos[names.index(st.selectbox("Video", names, label_visibility="collapsed"))]
-    markup.player(shown.key)
 
 
 def wall(scan: GradedScan, along_m: float, chosen: Selection | None) -> None:

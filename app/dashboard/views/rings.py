@@ -26,10 +26,7 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
     with left:
         shown = _overview(scan, chosen)
     with right:
-        if inspection.videos:
-            panels.video(inspection)
-        else:
-            _events(scan, chosen)
+        _events(scan, chosen)
     _chooser(scan, chosen)
     if chosen.reading is None:
         markup.notice(f"Ring {chosen.number} has no readings: none of its joints was found.")
@@ -44,12 +41,7 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         panels.wall(scan, chosen.ring["along_m"], chosen)
     with right:
         panels.cloud(inspection, scan, chosen.ring["along_m"], chosen.number)
-    left, *beside = st.columns([2, 1] if inspection.videos else [1], gap="medium")
-    with left:
-        _shape(scan, shown, chosen)
-    for column in beside:
-        with column:
-            _events(scan, chosen)
+    _shape(scan, shown, chosen)
     left, right = st.columns(2, gap="medium")
     with left:
         panels.coverage(scan)

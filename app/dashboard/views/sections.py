@@ -12,18 +12,13 @@ from pipelines.inspection import GradedScan, Inspection
 
 
 def show(inspection: Inspection, scan: GradedScan) -> None:
-    chart, *beside = st.columns([2, 1] if inspection.videos else [1], gap="medium")
-    for column in beside:
-        with column:
-            panels.video(inspection)
     if scan.sections.empty:
         markup.notice("The scan is too short for a section.")
         return
     chosen = selection.current_section(scan)
     section = scan.sections.iloc[chosen]
-    with chart:
-        markup.heading("Sections", "one each metre; click one to go there")
-        plot(along.sections(scan.sections, chosen), "sections", selection.choose_section)
+    markup.heading("Sections", "one each metre; click one to go there")
+    plot(along.sections(scan.sections, chosen), "sections", selection.choose_section)
     with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
         labels = dict(enumerate(map(format_chainage, scan.sections["chainage_m"])))
         stepper("Section", labels, chosen, selection.choose_section, 200)

@@ -3,21 +3,39 @@
 from pipelines.chainage import Anchor
 from pipelines.request import Options
 from pipelines.store.digests import digest_of_values
+from pipelines.store.live import LiveRun
 from pipelines.store.schema import MIGRATIONS
+from pipelines.video.frames import read_frames
 
 FORMAT_1_OPTIONS = """{
     "scan": {"reverse": true, "units": "mm", "up": "y", "design": {
         "name": "own", "diameter_m": 5.5, "width_m": 1.2, "segment_angles_deg": [30, 165, 165], "key_taper_deg": null}},
     "anchor": {"start_chainage_m": 12345.6, "first_ring": 312},
-    "limits": {"inter_ring_mm": 8.0, "intra_ring_mm": 6.0, "near_limit_share": 0.8, "ovality_permille": 12.0}
+    "limits": {"inter_ring_mm": 8.0, "intra_ring_mm": 6.0, "near_limit_share": 0.8, "ovality_permille": 12.0},
+    "fps": 2.0,
+    "placements": [{"chainage_m": 5.0, "speed_m_per_s": -1.0, "at_end": true, "log": [[0, 1], [2, 3]]}]
 }"""
+FORMAT_1_RUN = """{"camera": "rtsp://cam.invalid", "started_at": "2027-01-02T03:04:05Z", "fps": 10.0, "model": "ab",
+    "simulated": false, "ended_at": null}"""
+FORMAT_1_FRAMES = """\
+{"time_s":0.0,"size":[64,48],"objects":[{"kind":"flame","side":"left","box":[1,2,3,4],"score":0.9,"pixels":4}]}
+{"time_s":0.1,"size":null,"unknown":"no_signal"}
+"""
 
 
 def test_released_migrations_are_unchanged():
-    assert digest_of_values(MIGRATIONS[0]) == "a8e88264f17c7e6131895c625509a854"
+    assert digest_of_values(MIGRATIONS[0]) == "9da304234e4807326f1b06ec98a5cd1f"
 
 
 def test_options_stored_in_format_1_are_read():
     options = Options.model_validate_json(FORMAT_1_OPTIONS)
     assert (options.anchor, options.limits.inter_ring_mm) == (Anchor(12345.6, 312), 8)
     assert (options.scan.reverse, options.scan.design.segment_angles_deg) == (True, (30, 165, 165))
+    assert (options.fps, options.placements[0].log, options.limits.confirm_s > 0) == (2, ((0, 1), (2, 3)), True)
+
+
+def test_a_live_run_stored_in_format_1_is_read(tmp_path):
+    (tmp_path / "run.json").write_text(FORMAT_1_RUN)
+    (tmp_path / "frames.jsonl").write_text(FORMAT_1_FRAMES)
+    burning, lost = read_frames(tmp_path)
+    assert (burning.objects[0].box, lost.unknown, LiveRun(tmp_path).facts().fps) == ((1, 2, 3, 4), "no_signal", 10)

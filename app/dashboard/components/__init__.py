@@ -1,0 +1,23 @@
+"""Views that run in the browser, because they follow a video or a camera faster than a page can rerun."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from app.dashboard.look import LEVEL
+
+
+def mount(name: str, key: str, data: dict[str, Any], **callbacks: Any) -> None:
+    """`NAME.html`, `.css` and `.js`, after what they share. The scripts set text only, never markup, from `data`."""
+
+    def source(*files: str) -> str:
+        return "\n".join(Path(__file__).with_name(file).read_text(encoding="utf-8") for file in files)
+
+    component = st.components.v2.component(
+        f"tunnelscope_{name}",
+        html=source(f"{name}.html"),
+        css=source("shared.css", f"{name}.css"),
+        js=source("shared.js", f"{name}.js"),
+    )
+    component(key=key, data=data | {"levels": {level: str(look) for level, look in LEVEL.items()}}, **callbacks)

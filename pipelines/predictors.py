@@ -1,0 +1,39 @@
+"""Which predictor a run calls: the model server's, or one in this process."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from pipelines.errors import InputError
+from pipelines.store.workspace import Workspace
+from serving.catalogue import Model, Predictor
+from serving.client import ServedPredictor
+from serving.folder import ServerFolder
+
+SERVER_VARIABLE = "TUNNELSCOPE_MODEL_SERVER"
+
+
+def workspace_server(workspace: Workspace) -> ServerFolder:
+    """Where `serve`, `demo` and `watch` run the workspace's one TorchServe."""
+    return ServerFolder(workspace.root / "model-server")
+
+
+def configured_server() -> ServerFolder | None:
+    if not (path := os.environ.get(SERVER_VARIABLE)):
+        return None
+    if not Path(path).is_dir():
+        raise InputError(
+            f"{SERVER_VARIABLE} is {path}, which is not a folder. "
+            "Give the model-server folder of a workspace that is being served, or unset it."
+        )
+    return ServerFolder(Path(path))
+
+
+def predictor(model: Model, server: ServerFolder | None) -> Predictor:
+    return ServedPredictor(server, model) if server else _loaded(model, model.version())
+
+
+@cache
+def _loaded(model: Model, version: str) -> Predictor:
+    """`version` is part of the key, so that new weights are never answered by old ones."""
+    return model.load()

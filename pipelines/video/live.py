@@ -1,0 +1,193 @@
+"""Watching a camera: analyse its newest frame, raise alarms, and keep the run as an inspection."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+
+from pipelines.errors import InputError
+from pipelines.limits import Limits
+from pipelines.request import Options, Request
+from pipelines.store import inspections
+from pipelines.store.atomic import replacing
+from pipelines.store.inspections import Input
+from pipelines.store.live import Alarm, LiveRun, RunFacts, add_alarm
+from pipelines.store.workspace import Workspace
+from pipelines.video.camera import CONNECT_WITHIN_S, READ_WITHIN_S, Arrival, Camera
+from pipelines.video.detect import Shot, detect
+from pipelines.video.events import Event, Tracker
+from pipelines.video.footage import place_event
+from pipelines.video.frames import Frame, Unknown
+from pipelines.video.pictures import as_jpeg
+from pipelines.video.positions import Placement
+from pipelines.video.read import shot_of
+from pipelines.video.recorder import recording
+from pipelines.video.scenes import Graded, grade
+from serving.catalogue import SEGMENTER, Lane, ModelError, Predictor
+from serving.client import PATIENCE_S, ServedPredictor
+from serving.folder import ServerFolder
+
+# A connected camera that sends nothing for this long is a gap. Slower cameras than that are not live.
+SILENT_AFTER_S = 2.0
+# A gap is written down this often, so that the run's length is known even if it is killed during one.
+GAP_EVERY_S = 0.5
+# A working sensor's noise changes the picture at least at every key frame, and those are up to 4 s apart.
+FROZEN_AFTER_S = 5.0
+# Opening the stream again often thaws it. Not too often: each time costs a second of footage.
+THAW_EVERY_S = 30.0
+# Frames arrive unevenly, and one that is a little early must not lose its turn.
+EARLY_SHARE = 0.1
+LEAST_STEP_S = 0.002
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What to do. `announce` hears each alarm before it is stored; `report` hears when the picture is lost or back."""
+
+    name: str
+    line: str
+    fps: float
+    placement: Placement
+    limits: Limits
+    announce: Callable[[Alarm], None]
+    report: Callable[[Unknown | None], None]
+    seconds: float = math.inf
+
+
+def await_picture(camera: Camera) -> Arrival:
+    """A camera that never answers is a slip in its address, and no run."""
+    if arrival := camera.take(CONNECT_WITHIN_S + READ_WITHIN_S):
+        return arrival
+    raise InputError(
+        f"{camera.address.name} gave no picture: {camera.fault}. "
+        "Check the address and the password, and that it sends RTSP, MJPEG, MPEG-TS, MP4, Matroska or FLV."
+    )
+
+
+def live_segmenter(server: ServerFolder, arrival: Arrival) -> Predictor:
+    """Returns once the server has answered for this frame, which also warms its worker."""
+    patient = ServedPredictor(server, SEGMENTER, Lane.LIVE, PATIENCE_S[Lane.BATCH])
+    detect(patient, shot_of(arrival.frame, 0))
+    return ServedPredictor(server, SEGMENTER, Lane.LIVE)
+
+
+def watch_camera(
+    workspace: Workspace, camera: Camera, segmenter: Predictor, watch: Watch, stop: threading.Event
+) -> str:
+    """Runs until `stop` is set or the time is up. Returns the inspection's id."""
+    first = await_picture(camera)
+    facts = RunFacts(
+        camera=camera.address.name,
+        started_at=datetime.now(UTC),
+        fps=watch.fps,
+        model=SEGMENTER.version(),
+        simulated=camera.simulated,
+    )
+    height, width, _ = shot_of(first.frame, 0).picture.shape
+    with workspace.faults():
+        run = LiveRun.create(workspace)
+        with run.lock(), recording(run, (width, height)) as recorder:
+            run.save(facts)
+            inspection = _store(workspace, run, facts, watch)
+            tracker, feed, was = Tracker(watch.limits), _Feed(camera, segmenter, first, watch), None
+            for frame, picture in feed.frames(stop):
+                graded = grade(frame, watch.limits)
+                for event in tracker.feed(graded):
+                    _raise_alarm(workspace, inspection, run, watch, event, graded, picture)
+                feed.hurry = any(not tracker.is_open(hazard.seen.kind) for hazard in graded.hazards)
+                recorder.add(frame, picture, feed.now_s() - frame.time_s)
+                if frame.unknown != was:
+                    watch.report(was := frame.unknown)
+            run.save(facts.model_copy(update={"ended_at": datetime.now(UTC)}))
+    return inspection
+
+
+class _Feed:
+    """The run's frames, gaps included. With `hurry` it takes every frame that it can, to settle a new sighting."""
+
+    def __init__(self, camera: Camera, segmenter: Predictor, first: Arrival, watch: Watch) -> None:
+        self._camera, self._segmenter, self._first, self._watch = camera, segmenter, first, watch
+        self.hurry = False
+        self._still: np.ndarray | None = None
+        self._thaw_at_s = self._frozen_at_s = 0.0
+
+    def now_s(self) -> float:
+        return time.monotonic() - self._first.at_s
+
+    def frames(self, stop: threading.Event) -> Iterator[tuple[Frame, np.ndarray | None]]:
+        arrival: Arrival | None = self._first
+        period_s, arrived_s, last_s, in_gap = 1 / self._watch.fps, 0.0, -math.inf, False
+        while not stop.is_set() and self.now_s() < self._watch.seconds:
+            if arrival:
+                arrived_s = arrival.at_s - self._first.at_s
+                if self.hurry or in_gap or arrived_s - last_s >= (1 - EARLY_SHARE) * period_s:
+                    last_s, in_gap = max(arrived_s, last_s + LEAST_STEP_S), False
+                    shot = shot_of(arrival.frame, last_s)
+                    yield self._analysed(shot), shot.picture
+            elif not self._camera.connected or self.now_s() - arrived_s > SILENT_AFTER_S:
+                # A gap starts when the next frame was due, not when it was missed.
+                last_s = max(self.now_s() if in_gap else min(last_s + period_s, self.now_s()), last_s + LEAST_STEP_S)
+                in_gap = True
+                yield Frame(round(last_s, 4), None, unknown=Unknown.NO_SIGNAL), None
+            arrival = self._camera.take(GAP_EVERY_S)
+
+    def _analysed(self, shot: Shot) -> Frame:
+        if self._is_frozen(shot):
+            return Frame(round(shot.time_s, 4), shot.size, unknown=Unknown.FROZEN)
+        try:
+            return detect(self._segmenter, shot)
+        except ModelError:
+            return Frame(round(shot.time_s, 4), shot.size, unknown=Unknown.NO_MODEL)
+
+    def _is_frozen(self, shot: Shot) -> bool:
+        if self._still is None or not np.array_equal(shot.picture, self._still):
+            self._still = shot.picture
+            self._thaw_at_s = self._frozen_at_s = shot.time_s + FROZEN_AFTER_S
+        if shot.time_s >= self._thaw_at_s:
+            self._thaw_at_s = shot.time_s + THAW_EVERY_S
+            self._camera.reconnect()
+        return shot.time_s >= self._frozen_at_s
+
+
+def _store(workspace: Workspace, run: LiveRun, facts: RunFacts, watch: Watch) -> str:
+    request = Request(
+        files=(run.folder,),
+        name=watch.name.strip() or f"{facts.camera}, {facts.started_at.astimezone():%Y-%m-%d %H:%M}",
+        line=watch.line,
+        options=Options(fps=watch.fps, placements=(watch.placement,)),
+    )
+    with workspace.writing() as database:
+        return inspections.save(workspace, database, request, [Input(run.folder, "live", run.folder.name, 0)], [])
+
+
+def _raise_alarm(
+    workspace: Workspace,
+    inspection: str,
+    run: LiveRun,
+    watch: Watch,
+    event: Event,
+    graded: Graded,
+    picture: np.ndarray | None,
+) -> None:
+    assert picture is not None  # only a frame with a sighting raises one
+    placed = place_event(event, 0, watch.placement.route(graded.frame.time_s), watch.limits)
+    alarm = Alarm(
+        event=placed.id,
+        kind=event.kind,
+        level=event.level,
+        side=event.best.hazard.seen.side,
+        near=event.best.hazard.near,
+        time_s=graded.frame.time_s,
+        from_m=placed.place.from_m if placed.place else None,
+        to_m=placed.place.to_m if placed.place else None,
+        evidence=run.folder / f"{placed.id}-{event.level}.jpg",
+        raised_at=datetime.now(UTC),
+    )
+    watch.announce(alarm)
+    with replacing(alarm.evidence) as draft:
+        draft.write_bytes(as_jpeg(picture))
+    add_alarm(workspace, inspection, alarm)
