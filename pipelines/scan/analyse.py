@@ -72,7 +72,7 @@ class _Clock:
 def measure_scan(
     paths: Sequence[Path], settings: ScanSettings, out: Path, progress: Progress = lambda share, text: None
 ) -> ScanResult:
-    """Measure the files of one run into the empty folder `out`, which meanwhile needs about 30 bytes a point."""
+    """Measure the files of one run into the empty folder `out`, which meanwhile needs about 20 bytes a point."""
     # The work is spread over rings and slabs already; a library's own threads would only fight over the cores.
     with TemporaryDirectory(dir=out) as scratch, threadpool_limits(1, "blas"):
         summary = _measure(paths, settings, out, Path(scratch), _Clock(progress), GeometricLabeller())

@@ -19,7 +19,9 @@ NEW_PITCH_COST = 2.0
 MOST_HIDDEN_IN_A_ROW = 4
 # Chance alone reaches about four standard deviations, given all the leans that are tried.
 LEAST_SURENESS = 5.0
-LEAST_USUAL_SCORE, LEAST_EVENNESS = 0.25, 0.22
+# Streaks of seepage line up by chance over a third of the wall. The better joints of a real lining show on more.
+LEAST_USUAL_SCORE, LEAST_BETTER_SCORE = 0.5, 0.42
+LEAST_EVENNESS = 0.22
 # Nearer the scan's end than this, a joint has no wall beyond it to measure against.
 LEAST_ROOM_M = 0.09
 # A faint candidate off the pitch is more likely a bracket beside a hidden joint than the joint.
@@ -52,12 +54,11 @@ def chain_faces(candidates: np.ndarray, start_m: float, end_m: float, width_m: f
     if not len(candidates):
         return []
     along = np.ascontiguousarray(candidates["along_m"])
-    usual = _usual_score(candidates)
-    if usual < LEAST_USUAL_SCORE:
-        return []
-    strength = np.minimum(candidates["score"] / usual, 1.2)
+    strength = np.minimum(candidates["score"] / max(_usual_score(candidates), LEAST_USUAL_SCORE), 1.2)
     pitches = PITCHES_M if width_m is None else width_m * np.array([0.96, 0.98, 1, 1.02, 1.04])
     chosen, pitch = _best_chain(along, strength - BREAK_EVEN, pitches)
+    if np.quantile(candidates["score"][chosen], 0.75) < LEAST_BETTER_SCORE:
+        return []
     # One line alone is a joint only in a scan too short to hold a second.
     if len(chosen) < 3 and max(along[chosen[0]] - start_m, end_m - along[chosen[-1]]) > PITCHES_M[-1] * len(chosen):
         return []

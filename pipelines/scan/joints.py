@@ -24,7 +24,10 @@ SHADOW_FILLED = 0.4
 # Cables beside a joint make it look wider.
 CONTRAST_IF_PLAIN, WIDEST_PLAIN_MM, PLAIN_MM = 45.0, 28.0, 3.5
 # A stretch this far out of a plane that the others keep to has followed a stain or a pocket's edge.
-ASTRAY_MM, ASTRAY_MISFITS = 6.0, 5.0
+ASTRAY_MM = 6.0
+# Log-likelihood a metre. A fainter stretch may have followed the wall's own grain, however sure it seems.
+CLEAR_PER_M = 70.0
+USUAL_MISFIT_MM = 2.5
 # Clear of a joint's edge, its chamfer and the pixel that holds them.
 CLEARANCE_M = 0.012
 # Trolley odometry bends a joint, so no stretch of its line is longer than this.
@@ -119,14 +122,15 @@ def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, gri
     def fit(found: Likelihoods, settled: bool) -> np.ndarray:
         lines = [fit_line(found, *ends, misfit[-1], misfit[-1] / 2) for ends in pairwise(grid.radius_m * bounds)]
         offsets, swings, sigmas, contrasts = np.array(lines).T
+        clear = contrasts > CLEAR_PER_M * grid.radius_m * np.diff(bounds)
         if settled:
-            astray = np.abs(offsets) + np.abs(swings) > max(ASTRAY_MM, ASTRAY_MISFITS * misfit[-1])
+            astray = np.abs(offsets) + np.abs(swings) > np.maximum(ASTRAY_MM, misfit[-1] * np.where(clear, 5, 2.5))
             sigmas = np.where(astray, np.abs(offsets) / 2 + PLACED_MM, sigmas)
             offsets, swings = offsets * ~astray, swings * ~astray
             shift[:] += offsets[stretch] + swings[stretch] * 2 * (angles - middles[stretch]) / np.diff(bounds)[stretch]
             sigma[:] = np.where(contrasts > CONTRAST_IF_SEEN, sigmas, np.hypot(sigmas, PLACED_MM))[stretch]
         else:
-            plane, misfit_mm = _plane(middles, offsets, np.where(contrasts > CONTRAST_IF_SEEN, sigmas, 1e3))
+            plane, misfit_mm = _plane(middles, offsets, np.where(contrasts > CONTRAST_IF_SEEN, sigmas, 1e3), clear)
             shift[:] = harmonics(angles, 1) @ plane
             misfit.append(misfit_mm)
         return shift[columns]
@@ -154,17 +158,16 @@ def _stretches(breaks: np.ndarray) -> np.ndarray:
     return np.r_[-np.pi, -np.pi + np.cumsum(np.repeat(np.diff(breaks) / parts, parts))]
 
 
-def _plane(angles: np.ndarray, offsets: np.ndarray, sigmas: np.ndarray) -> tuple[np.ndarray, float]:
+def _plane(angles: np.ndarray, offsets: np.ndarray, sigmas: np.ndarray, clear: np.ndarray) -> tuple[np.ndarray, float]:
     """The tilted plane through the stretches' offsets, and how far segments usually sit from it, in mm."""
     terms, residual = harmonics(angles, 1), offsets
-    for reach in (40, 20, 10):
-        weights = biweight(residual, reach + 2 * sigmas) / (np.square(sigmas) + 1)
-        plane, _ = solve(terms, offsets, weights, np.full(3, ROUGH_MM))
+    weights = 1 / (np.square(sigmas) + np.where(clear, 1, PLACED_MM**2))
+    for reach in (30, 18, 10):
+        plane, _ = solve(terms, offsets, weights * biweight(residual, reach + 2 * sigmas), np.full(3, ROUGH_MM / 2))
         residual = offsets - terms @ plane
-    placed = sigmas < 2 * PLACED_MM
-    return plane, float(
-        np.clip(1.5 * np.median(np.abs(residual[placed])), 1.0, ROUGH_MM)
-    ) if placed.sum() > 4 else PLACED_MM
+    if clear.sum() < 5:
+        return plane, USUAL_MISFIT_MM
+    return plane, float(np.clip(1.5 * np.median(np.abs(residual[clear])), 1.0, ROUGH_MM))
 
 
 def _gather(ring: Ring, edge: Edge, slabs: Slabs, grid: Grid) -> list[np.ndarray]:

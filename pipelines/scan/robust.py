@@ -55,4 +55,4 @@ def harmonics(angle: np.ndarray, order: int) -> np.ndarray:
 
 def wrap(angle: np.ndarray) -> np.ndarray:
     """Radians brought into (-pi, pi]."""
-    return np.pi - (np.pi - angle) % (2 * np.pi)
+    return angle - 2 * np.pi * np.ceil((angle - np.pi) / (2 * np.pi))

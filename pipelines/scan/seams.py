@@ -21,7 +21,7 @@ LEAN_STEP_PIXELS = 1.5
 BANDS = 3
 APART_M = 0.06
 LEAST_SCORE, NEARLY_BEST = 0.28, 0.8
-MOST_CANDIDATES = 40
+MOST_CANDIDATES = 32
 # Where only pockets show a joint, no line is sharp, and the score must decide.
 SCORE_AS_STRENGTH = 300
 PAIRED_M = 0.015

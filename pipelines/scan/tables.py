@@ -118,16 +118,15 @@ def ring_table(rings: list[tuple[Lined, Edge]], design: RingDesign | None, frame
 def joint_table(rings: list[tuple[Lined, Edge]], grid: Grid) -> pd.DataFrame:
     angles = np.radians(np.arange(-179, 180, VERTEX_EVERY_DEG))
     columns = grid.column(angles)
-    rows: list[tuple[object, ...]] = []
+    lines = [np.empty((5, 0))]
     for k, (own, edge) in enumerate(rings):
         ring = own.ring
         if ring.low.is_joint:
-            vertices = zip(
-                edge.along_m[columns].tolist(), np.degrees(angles).tolist(), edge.placed[columns].tolist(), strict=True
-            )
-            rows += [("inter", k, 0, *vertex) for vertex in vertices]
+            lines.append(np.array(np.broadcast_arrays(k, 0, edge.along_m[columns], angles, edge.placed[columns])))
         for seam in sorted((seam for seam in ring.seams if seam.number), key=lambda seam: seam.number):
             along = np.array([face.at(np.array(seam.angle)) for face in (ring.low, ring.high)])
-            angle = np.degrees(wrap(seam.angle + seam.lean * (along - ring.middle_m) / grid.radius_m))
-            rows += [("intra", k, seam.number, *vertex, seam.seen) for vertex in zip(along, angle, strict=True)]
-    return pd.DataFrame(rows, columns=COLUMNS["joints"])
+            angle = wrap(seam.angle + seam.lean * (along - ring.middle_m) / grid.radius_m)
+            lines.append(np.array(np.broadcast_arrays(k, seam.number, along, angle, seam.seen)))
+    number, joint, along, angle, seen = np.concatenate(lines, axis=1)
+    place = {"along_m": along, "angle_deg": np.degrees(angle), "seen": seen}
+    return pd.DataFrame({"kind": np.where(joint, "intra", "inter"), "ring": number, "joint": joint} | place)

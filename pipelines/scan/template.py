@@ -51,10 +51,11 @@ def match(found: SeamCandidates, design: RingDesign) -> Match:
     tolerance = np.full((len(sizes), 1), TOLERANCE_M / found.radius_m)
     # In a ring cut short the wedge is not at its mid-width.
     tolerance[[0, -1]] += _key_lean(design) * max(0.9 * design.width_m - found.width_m, 0) / 2 / found.radius_m
-    worth = (found.score - CHANCE) * _lean_agreement(found.lean, design)
+    worth = ((found.score - CHANCE) * _lean_agreement(found.lean, design)).astype(np.float32)
+    falloff = (-0.5 / np.square(tolerance)).astype(np.float32)
     for turn in range(2):
-        miss = wrap(found.angle - (keys[:, None] + offsets)[..., None])
-        values = worth * np.exp(-np.square(miss / tolerance) / 2)
+        miss = wrap(found.angle.astype(np.float32) - (keys[:, None] + offsets).astype(np.float32)[..., None])
+        values = worth * np.exp(np.maximum(np.square(miss) * falloff, -20))
         met, value = values.argmax(axis=2), values.max(axis=2)
         if turn == 0:
             miss = np.take_along_axis(miss, met[..., None], 2)[..., 0]
