@@ -28,6 +28,8 @@ MIXED = 0.25
 # Past this many units of log-likelihood a piece of the strip has less and less say: it may be a bracket or a stain.
 MOST_SAY = 6.0
 POINTS_PER_PART = 70
+# In choosing the width: the bins by which a part may sit off a settled line, and the log-likelihood it may give up.
+PLAY, WIDENING = 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -99,9 +101,10 @@ class Reader:
         enter, leave = _edge_gains(
             across_mm, *self._points, self._flanks, self._noise_mm, self._shade_noise, np.array(look)
         )
-        gains = _width_gains(enter, leave, 3 if settled else CENTRES)
+        gains = _width_gains(enter, leave, PLAY if settled else CENTRES)
         # Seen from aside a groove is mostly shadow, which holds no points to say so: take the widest that fits.
-        half = int(np.flatnonzero(gains >= gains.max() - 1 - 0.008 * np.ptp(gains[: gains.argmax() + 1]))[-1])
+        parts = self._flanks[:, 0, 0].sum()
+        half = int(np.flatnonzero(gains >= gains.max() - 1 - (0 if settled else WIDENING * parts))[-1])
         curves = enter[:, WIDEST - half :][:, : 2 * CENTRES + 1] + leave[:, WIDEST + half :][:, : 2 * CENTRES + 1]
         curves = -MOST_SAY * np.log1p((curves.max(axis=1, keepdims=True, initial=-np.inf) - curves) / MOST_SAY)
         return Likelihoods(self._along_m, curves, 2 * half * BIN_MM)

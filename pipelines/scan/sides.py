@@ -37,6 +37,7 @@ class Places:
     piece: np.ndarray
     side: np.ndarray
     lean: np.ndarray
+    all_seams_known: bool
 
     def aside(self, across_m: float, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         inter = np.isnan(self.lean)
@@ -88,10 +89,12 @@ def clean_wall(patch: Patch, pieces: np.ndarray, shell: Shell, grid: Grid) -> Cl
 def measure_sides(places: Places, patch: Patch, clean: CleanWall, shell: Shell, grid: Grid) -> Sides:
     """Kriging: nearby blocks correct the face as far as their noise allows, and the rest of the error is stated."""
     rows, columns = places.along_m / PIXEL_M - patch.first_row, (places.angle + np.pi) / grid.pitch
-    blocks, near, own = _sum_blocks(
+    blocks, near, ahead = _sum_blocks(
         patch.count, clean.residual_mm, clean.pieces, clean.off, rows, columns, places.piece, places.lean
     )
-    count = blocks[..., 0]
+    count, (on, off) = blocks[..., 0], ahead.T
+    # Where a joint may have been missed, only the wall straight out from a place can say whose segment it is.
+    own = off <= 2 + MOST_OFF_AHEAD * (on + off) if places.all_seams_known else on > off
     across, along, residual = np.moveaxis(blocks[..., 1:] / np.maximum(count, 1)[..., None], -1, 0)
 
     surfaces = [shell.surfaces[piece] for piece in places.piece]
@@ -160,7 +163,7 @@ def _sum_blocks(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(places, blocks, 4): points, and sums of their metres across, metres along and residuals.
 
-    Also the count of near points, and whether the wall straight out from the place is its piece's own.
+    Also the count of near points, and of the pixels straight out from the place that are on and off its face.
     """
     blocks = np.zeros((len(rows), (len(ACROSS_M) - 1) * ALONG_BLOCKS, 4))
     near, ahead = np.zeros(len(rows)), np.zeros((len(rows), 2))
@@ -187,4 +190,4 @@ def _sum_blocks(
                     blocks[n, block, 2] += weight * along
                     blocks[n, block, 3] += weight * residual[row, column]
                     near[n] += weight * (across < NEAR_ACROSS_M and abs(along) < NEAR_ALONG_M)
-    return blocks, near, ahead[:, 1] <= 2 + MOST_OFF_AHEAD * ahead.sum(axis=1)
+    return blocks, near, ahead

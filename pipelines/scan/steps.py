@@ -59,7 +59,14 @@ def inter_spots(edge: Edge, before: Ring, after: Ring, grid: Grid) -> Spots:
 
 def inter_places(spots: Spots, ring: Ring, side: int, grid: Grid) -> Places:
     pieces = ring.piece_at(spots.along_m, spots.angle, grid)
-    return Places(spots.along_m, spots.angle, pieces, np.full(len(pieces), side), np.full(len(pieces), np.nan))
+    return Places(
+        spots.along_m,
+        spots.angle,
+        pieces,
+        np.full(len(pieces), side),
+        np.full(len(pieces), np.nan),
+        ring.key_angle is not None,
+    )
 
 
 def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
@@ -71,8 +78,8 @@ def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
     angle = wrap(ring.seam_angles(along, grid)[np.arange(len(seams)), seams])
     lean, ones = np.array([seam.lean for seam in ring.seams])[seams], np.ones(len(seams), int)
     before, after = (
-        Places(along, angle, (seams - 1) % len(numbers), -ones, lean),
-        Places(along, angle, seams, ones, lean),
+        Places(along, angle, (seams - 1) % len(numbers), -ones, lean, True),
+        Places(along, angle, seams, ones, lean, True),
     )
     doubt = np.array(["" if seam.seen or seam.predicted else HIDDEN_SEAM for seam in ring.seams])[seams]
     return Spots(numbers[seams], along, angle, doubt), before, after

@@ -79,8 +79,8 @@ def lay_out(ring: Ring, found: SeamCandidates, design: RingDesign | None) -> Rin
     met = fit.candidates >= 0
     angles = found.about_axis(np.where(met, found.angle[fit.candidates], fit.angles))
     leans = np.where(met, found.lean[fit.candidates], 0)
-    paired = met & found.paired[fit.candidates]
     drawn = found.about_axis(fit.angles)
+    paired = met & found.paired[fit.candidates] & (np.abs(wrap(angles - drawn)) * found.radius_m < DESIGN_KEPT_M)
     seams = [
         Seam(k + 1, float(angles[k]), float(leans[k]), bool(met[k]), drawn_angle=drawn[k], predicted=bool(paired[k]))
         for k in range(len(met))
@@ -95,34 +95,39 @@ def lay_out(ring: Ring, found: SeamCandidates, design: RingDesign | None) -> Rin
 
 def predict_seams(ring: Ring, grid: Grid) -> Ring:
     """Where the plain joints keep closely to the design, so do those behind a cable or too smooth to see well."""
+    if ring.key_angle is None:
+        # With no design to vouch for it, a faint line is not a joint.
+        return replace(ring, seams=tuple(seam if seam.plain else replace(seam, number=0) for seam in ring.seams))
     by_number = {seam.number: seam for seam in ring.seams}
-    mirrors = {1: by_number[max(by_number)], max(by_number): by_number.get(1)}
+    mirrors = {1: by_number[max(by_number)], max(by_number): by_number[1]}
     misses = {
         seam.number: float(wrap(np.array(seam.angle - seam.drawn_angle))) * grid.radius_m
         for seam in ring.seams
         if seam.plain and seam.drawn_angle is not None
     }
-    key_misses = {number: misses.pop(number) for number in mirrors if number in misses}
-    places = [by_number[number].angle for number in misses]
-    shifts = list(misses.values())
-    if len(key_misses) == 2:
+    known = [(by_number[number].angle, miss) for number, miss in misses.items() if number not in mirrors]
+    if mirrors.keys() <= misses.keys():
         # In a ring cut short the wedge is not at its mid-width, and only its middle keeps to the design.
-        places, shifts = [*places, ring.key_angle or 0], [*shifts, sum(key_misses.values()) / 2]
-    if len(shifts) < 2 or np.ptp(shifts) > 2 * DESIGN_KEPT_M:
+        known.append((ring.key_angle, np.mean([misses[number] for number in mirrors])))
+    places, shifts = np.array(known).reshape(-1, 2).T
+    keeps = np.abs(shifts - np.median(shifts)) < DESIGN_KEPT_M if known else np.zeros(0, bool)
+    if keeps.sum() < 2 or np.ptp(shifts[keeps]) > DESIGN_KEPT_M or np.sum(~keeps) > 1:
         return ring
     half_m = (ring.high.along_m - ring.low.along_m) / 2
 
     def predicted(seam: Seam) -> Seam:
         mirror = mirrors.get(seam.number)
-        if seam.plain or seam.drawn_angle is None or (mirror and not mirror.plain):
+        if seam.drawn_angle is None or keeps.sum() < 2 + seam.plain or (mirror and (seam.plain or not mirror.plain)):
             return seam
-        shift_m, lean = float(np.interp(seam.drawn_angle, places, shifts, period=2 * np.pi)), 0.0
+        shift_m, lean = float(np.interp(seam.drawn_angle, places[keeps], shifts[keeps], period=2 * np.pi)), 0.0
         if mirror:
-            shift_m, lean = 2 * shift_m - key_misses[mirror.number], -mirror.lean
+            shift_m, lean = 2 * shift_m - misses[mirror.number], -mirror.lean
         move = float(wrap(np.array(seam.drawn_angle + shift_m / grid.radius_m - seam.angle)))
-        if seam.seen and abs(move) * grid.radius_m + abs(lean - seam.lean) * half_m < DESIGN_KEPT_M:
+        apart_m = abs(move) * grid.radius_m + abs(lean - seam.lean) * half_m * (not seam.plain)
+        if seam.seen and apart_m < DESIGN_KEPT_M * (2 if seam.plain else 1):
             return seam
-        return replace(seam, angle=seam.angle + move, lean=lean, seen=False, guard_m=ROUGH_GUARD_M, predicted=True)
+        guard_m = max(ROUGH_GUARD_M, seam.seen * (apart_m + seam.guard_m))
+        return replace(seam, angle=seam.angle + move, lean=lean, seen=False, guard_m=guard_m, predicted=True)
 
     return replace(ring, seams=tuple(map(predicted, ring.seams)))
 
