@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/scan.py FOLDER [--lengths 12 50 500]
 
-FOLDER keeps the scans between runs: 19 MB a metre, and the analysis needs about as much again while it runs.
+FOLDER keeps the scans between runs: 24 MB a metre, and the analysis needs 15 MB a metre more while it runs.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from pipelines.simulate.files import write_scan
 from pipelines.simulate.spec import random_spec
 
 SEED = 2000
-# A metro tunnel under a trolley, at about 0.8 M points a metre.
+# A metro tunnel under a trolley, at about 1 M points a metre.
 TUNNEL = {"design": "5.5x1.2-key22.5", "scanner": "trolley", "spacing_mm": 5.0, "intensity": "reflectance"}
 
 

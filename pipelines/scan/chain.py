@@ -23,7 +23,7 @@ LEAST_SURENESS = 5.0
 LEAST_USUAL_SCORE, LEAST_BETTER_SCORE = 0.5, 0.42
 LEAST_EVENNESS = 0.22
 # Nearer the scan's end than this, a joint has no wall beyond it to measure against.
-LEAST_ROOM_M = 0.06
+LEAST_ROOM_M = 0.09
 # A faint candidate off the pitch is more likely a bracket beside a hidden joint than the joint.
 FAINT = 0.4
 # Beyond the last joint seen, the pitch places this many more before its errors add up.

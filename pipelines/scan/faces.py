@@ -3,10 +3,9 @@
 import numba
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
-from scipy.signal import find_peaks
 
 from pipelines.scan.grid import CELL, PIXEL_M, SECTOR, Grid
-from pipelines.scan.lines import EDGE_WEIGHT, STEP, add_pairs, contrasts, joint_signs
+from pipelines.scan.lines import EDGE_WEIGHT, STEP, add_pairs, contrasts, joint_signs, peaks
 from pipelines.scan.pockets import facing_pairs
 from pipelines.scan.wall import Patch, Wall
 
@@ -52,7 +51,7 @@ def face_candidates(
     total, lean = _best_lean(shown, shifts)
     sectors_in_view = in_view.sum(axis=0).astype(float)
     seen = np.maximum(uniform_filter1d(sectors_in_view, 5), LEAST_IN_VIEW * len(signs))
-    rows = find_peaks(total / seen, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
+    rows = np.sort(peaks(total / seen, LEAST_SCORE, APART_M / PIXEL_M))
     # Profiles far apart bring only the odd row into view, and cannot say where between them a joint is.
     rows = rows[uniform_filter1d(sectors_in_view, 21)[rows] > 0.3 * maximum_filter1d(sectors_in_view, 21)[rows]]
 

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from pipelines.scan.designs import RingDesign, shipped_designs
+from pipelines.scan.lines import peaks
 from pipelines.scan.robust import wrap
 from pipelines.scan.seams import SeamCandidates
 from pipelines.scan.template import LEAST_VALUE, TOLERANCE_M, match
@@ -85,8 +85,7 @@ def _gap_sizes(rings: Sequence[SeamCandidates], diameter_m: float) -> np.ndarray
 
 
 def _commonest(votes: np.ndarray, count: int) -> np.ndarray:
-    peaks = find_peaks(votes, distance=8, height=0.1)[0]
-    return SIZES[peaks[np.argsort(-votes[peaks])][:count]]
+    return SIZES[peaks(votes, 0.1, 8)[:count]]
 
 
 def _regular_rings(gaps: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
@@ -176,8 +175,7 @@ def _agreed_joints(votes: np.ndarray, views: np.ndarray, key_size: float) -> np.
     support = 0.5 * votes / (views + 0.5) + 0.5 * (votes + votes[mirror]) / (views + views[mirror] + 0.5)
     support = np.where(views < 0.5, np.maximum(support, 0.99 * support[mirror]), support)
     joints = [key_size / 2, 2 * np.pi - key_size / 2]
-    peaks = find_peaks(support, height=LEAST_SUPPORT)[0]
-    for angle in TURN[peaks[np.argsort(-support[peaks])]]:
+    for angle in TURN[peaks(support, LEAST_SUPPORT, 8)]:
         if joints[0] < angle < joints[1] and np.abs(np.array(joints) - angle).min() > max(
             NARROWEST_SEGMENT, 0.9 * key_size
         ):

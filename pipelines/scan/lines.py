@@ -6,6 +6,7 @@ a tilt into a step wherever a shadow hides more of one flank than of the other.
 
 import numba
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 FLANK = 5
 """Pixels on each side that a place is compared with."""
@@ -126,6 +127,14 @@ def line_strength(sums: np.ndarray, noise_mm: float, shade_noise: float) -> np.n
         for edge, line in ((STEP, GROOVE), (TONE_CHANGE, DARK_LINE))
     )
     return by_depth / noise_mm**2 + (by_shade / shade_noise**2 if shade_noise else 0)
+
+
+def peaks(values: np.ndarray, least: float, apart: float) -> np.ndarray:
+    """The places, highest first, that reach `least` and top all others within `apart`."""
+    # SciPy's find_peaks would add a second to every start, for the modules that it imports.
+    tilted = values - 1e-9 * np.arange(len(values))
+    places = np.flatnonzero((tilted == maximum_filter1d(tilted, 2 * round(apart) - 1)) & (values >= least))
+    return places[np.argsort(-values[places], kind="stable")]
 
 
 def add_pairs(signs: np.ndarray, bands: np.ndarray, places: np.ndarray) -> None:

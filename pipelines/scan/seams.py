@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numba
 import numpy as np
-from scipy.signal import find_peaks
 
 from pipelines.scan.grid import PIXEL_M
-from pipelines.scan.lines import FLANK, add_pairs, contrasts, joint_signs, line_strength
+from pipelines.scan.lines import FLANK, add_pairs, contrasts, joint_signs, line_strength, peaks
 from pipelines.scan.pockets import between, blank_pockets, facing_pairs
 from pipelines.scan.ring import Edge, Ring, inside
 from pipelines.scan.robust import wrap
@@ -82,8 +81,7 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     # Among lines that look alike, the square one is likelier.
     score *= (1 - 0.1 * np.sqrt(np.abs(leans) / MOST_LEAN))[:, None]
     best = score.max(axis=0)
-    columns = find_peaks(best, height=LEAST_SCORE, distance=APART_M / PIXEL_M)[0]
-    columns = columns[np.argsort(-best[columns])][:MOST_CANDIDATES]
+    columns = peaks(best, LEAST_SCORE, APART_M / PIXEL_M)[:MOST_CANDIDATES]
     # A plain joint scores in full even along a line that is a little off, so among such lines the sharpest is taken.
     near = (columns[:, None] + np.arange(-2, 3)) % grid.columns
     strength = line_strength(sums[..., near + FLANK].sum(axis=1).swapaxes(0, 1), wall.noise_mm, wall.shade_noise)

@@ -13,6 +13,8 @@ from pipelines.scan.seams import SeamCandidates
 # Gaps between segments differ, and an ovalised ring moves its joints round, by about this much.
 TOLERANCE_M = 0.022
 DESIGN_KEPT_M = 0.01
+# In so short a piece of a ring, a pocket's edge is as long as a joint, and the key's skew cannot be told.
+SLIVER_M = 0.3
 USUAL_KEY_LEAN = 0.1
 # What chance scores, and what it costs when a joint that should be in plain view is not there.
 CHANCE, ABSENT = 0.25, 0.2
@@ -98,6 +100,8 @@ def predict_seams(ring: Ring, grid: Grid) -> Ring:
     if ring.key_angle is None:
         # With no design to vouch for it, a faint line is not a joint.
         return replace(ring, seams=tuple(seam if seam.plain else replace(seam, number=0) for seam in ring.seams))
+    if ring.high.along_m - ring.low.along_m < SLIVER_M:
+        return replace(ring, seams=tuple(replace(seam, seen=seam.plain, predicted=False) for seam in ring.seams))
     by_number = {seam.number: seam for seam in ring.seams}
     mirrors = {1: by_number[max(by_number)], max(by_number): by_number[1]}
     misses = {
