@@ -149,8 +149,8 @@ def read_inspection(workspace: Workspace, record: Record, limits: Limits) -> Ins
     if not all(is_cached(workspace, result.stage) for result in record.results):
         raise ResultsUnavailableError("The stored results are missing or damaged. Analyse the inspection again.")
     try:
-        folders = (result.stage.folder(workspace) for result in record.results if result.stage.name == SCAN_STAGE)
-        scan = next((GradedScan.read(ScanResult(folder), record.anchor, limits) for folder in folders), None)
+        stage = record.stages.get((SCAN_STAGE, None))
+        scan = GradedScan.read(ScanResult(stage.folder(workspace)), record.anchor, limits) if stage else None
         sources = (source_of(workspace, record, number) for number in footage_numbers(record))
         footage = tuple(Footage.of(it, read_frames(it.folder), record.placements[it.number], limits) for it in sources)
     except (OSError, KeyError, ValueError) as fault:

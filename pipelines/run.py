@@ -39,6 +39,7 @@ DIGEST_SHARE = 0.05
 class _Work:
     stage: Stage
     input: int | None
+    paths: Sequence[Path]
     make: Callable[[Path, Progress], None]
 
 
@@ -114,19 +115,20 @@ def _digest(path: Path, stamp: Stamp, progress: Progress) -> str:
 def _plan(inputs: Sequence[Input], options: Options, server: ServerFolder | None) -> list[_Work]:
     plan, settings = [], options.scan
     if scans := [item for item in inputs if item.kind == "scan"]:
+        paths = [item.path for item in scans]
         # The suffix chooses the reader, and the order decides which end was recorded first.
         content = [item.digest + item.path.suffix.lower() for item in scans]
         stage = Stage.of(SCAN_STAGE, scan_result.VERSION, content, asdict(settings))
-        plan.append(_Work(stage, None, partial(_measure, [item.path for item in scans], settings)))
+        plan.append(_Work(stage, None, paths, partial(_measure, paths, settings)))
     for position, item in enumerate(inputs):
         if item.kind == "video":
             stage = Stage.of(PLAYBACK_STAGE, PLAYBACK_VERSION, [item.digest])
-            plan.append(_Work(stage, position, partial(_prepare, item.path)))
+            plan.append(_Work(stage, position, [item.path], partial(_prepare, item.path)))
         if item.kind != "scan":
             # Limits and positions are in no key: they are applied on reading.
             analysis = Analysis(model=SEGMENTER.version(), fps=options.fps if item.kind == "video" else 0)
             stage = Stage.of(HAZARDS_STAGE, HAZARDS_VERSION, [item.digest], analysis.fps, analysis.model)
-            plan.append(_Work(stage, position, partial(_detect, item, analysis, server)))
+            plan.append(_Work(stage, position, [item.path], partial(_detect, item, analysis, server)))
     return plan
 
 
@@ -134,7 +136,7 @@ def _obtain(workspace: Workspace, work: _Work, stamps: dict[Path, Stamp], progre
     def make(out: Path) -> None:
         work.make(out, progress)
         # Otherwise the result would be filed under the digest of content that it was not made from.
-        if changed := [path for path, stamp in stamps.items() if Stamp.of(path) != stamp]:
+        if changed := [path for path in work.paths if Stamp.of(path) != stamps[path]]:
             raise InputError(f"{changed[0].name} changed while it was read. Wait for its copy to end and try again.")
 
     started_s = time.perf_counter()

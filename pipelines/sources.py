@@ -20,12 +20,11 @@ def source_of(workspace: Workspace, record: Record, number: int) -> Source:
     item = record.inputs[number]
     if item.kind == "live":
         return _live(LiveRun(item.path), number)
-    folders = {result.stage.name: result.stage.folder(workspace) for result in record.results if result.input == number}
-    folder = folders[HAZARDS_STAGE]
+    folder = record.stages[HAZARDS_STAGE, number].folder(workspace)
     analysis = Analysis.read(folder)
     if item.kind == "picture":
         return Source(number, item.path.name, "picture", folder, folder / PICTURE_FILE, analysis.model, analysis.fps)
-    playback = Playback(folders[PLAYBACK_STAGE])
+    playback = Playback(record.stages[PLAYBACK_STAGE, number].folder(workspace))
     summary = playback.summary()
     return Source(
         number=number,

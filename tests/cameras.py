@@ -14,8 +14,8 @@ import av
 from pipelines.video.pictures import as_jpeg
 
 USER, PASSWORD = "admin", "Sesame-4711"
-SDP = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n"
-SDP += "a=fmtp:96 packetization-mode=1\r\na=control:video\r\n"
+SDP = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=camera\r\ni=SIMULATED\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\n"
+SDP += "a=rtpmap:96 H264/90000\r\na=fmtp:96 packetization-mode=1\r\na=control:video\r\n"
 RTP_PAYLOAD_BYTES = 1400
 
 

@@ -1,9 +1,11 @@
 """Options that commands share."""
 
-import math
 from collections.abc import Callable
 
 import click
+
+# Beyond any inspection camera, so it takes every frame.
+MOST_FPS = 1000
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8501, show_default=True, metavar="N", help="0 takes any free one."
@@ -32,6 +34,6 @@ def fps_option(default: float) -> Callable:
 
 def _positive(context: click.Context, option: click.Parameter, value: float) -> float:
     """Not click.FloatRange, which lets nan through."""
-    if not 0 < value < math.inf:
-        raise click.BadParameter("Give a number above 0.")
+    if not 0 < value <= MOST_FPS:
+        raise click.BadParameter(f"Give a number above 0, up to {MOST_FPS}.")
     return value

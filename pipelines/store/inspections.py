@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 from typing import Literal
@@ -58,6 +59,11 @@ class Record:
     def from_cache(self) -> bool:
         """Whether the latest run made nothing anew. A live run has no stages, and is never from the cache."""
         return bool(self.results) and all(result.from_cache for result in self.results)
+
+    @cached_property
+    def stages(self) -> dict[tuple[str, int | None], Stage]:
+        """By name and input."""
+        return {(result.stage.name, result.input): result.stage for result in self.results}
 
     def request(self) -> Request:
         """What would analyse this inspection again."""

@@ -13,7 +13,7 @@ from pipelines.video.positions import Place, Placement, Route
 from pipelines.video.result import Source
 from pipelines.video.scenes import Graded, Level, grade, worst
 
-# A frame speaks for the time up to the next one, but for no more than two turns or this long.
+# A usable frame speaks for the time up to the next one, but for no more than two turns or this long.
 LONGEST_HOLD_S = 2.0
 
 
@@ -132,6 +132,7 @@ def _stretches(frames: Sequence[Graded], source: Source) -> tuple[Stretch, ...]:
     times_s = [*(graded.frame.time_s for graded in frames), source.read_s]
     for graded, next_s in zip(frames, times_s[1:], strict=True):
         extend(graded.frame.time_s, Level.UNKNOWN, Unknown.NOT_ANALYSED)
-        extend(min(next_s, graded.frame.time_s + hold_s), graded.level, graded.frame.unknown)
+        end_s = next_s if graded.frame.unknown else min(next_s, graded.frame.time_s + hold_s)
+        extend(end_s, graded.level, graded.frame.unknown)
     extend(source.duration_s, Level.UNKNOWN, Unknown.NOT_ANALYSED)
     return tuple(stretches)

@@ -88,7 +88,7 @@ def last_time_s(folder: Path) -> float:
     """Of the last whole frame, or 0 with none. Reads only the file's end, since a live run's grows without limit."""
     with (folder / FRAMES_FILE).open("rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
-        return max((frame.time_s for frame in _whole(file)), default=0.0)
+        return next((frame.time_s for frame in _whole(reversed(file.readlines()))), 0.0)
 
 
 def _whole(lines: Iterable[bytes]) -> Iterator[Frame]:

@@ -9,7 +9,7 @@ from pipelines.video.frames import Unknown
 GRID = (40, 30)
 # Left out at each end, so that a camera's burnt-in clock or one lamp does not make a black picture usable.
 OUTLYING_PERCENT = 5
-# Levels out of 255. The darkest real frames that still show a scene span twice this.
+# Levels out of 255. The darkest real frames that still show a scene, those of LOL, span three times this.
 LEAST_CONTRAST = 4.0
 # Video's black is 16, and is often decoded as such.
 BLACK_BELOW = 24.0

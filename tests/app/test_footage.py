@@ -129,9 +129,9 @@ def test_boxes_in_4k_are_in_its_own_pixels(inspect, tmp_path):
 @pytest.mark.parametrize(
     ("name", "codec", "pixels"),
     [
-        ("a.mp4", "libx265", "yuv444p"),
+        ("a.mp4", "libx265", "yuv444p10le"),
         ("a.webm", "libvpx", "yuv420p"),
-        ("a.mkv", "libvpx-vp9", "yuv420p10le"),
+        ("a.mkv", "libvpx-vp9", "yuv420p"),
         ("a.avi", "mjpeg", "yuvj420p"),
     ],
 )

@@ -32,7 +32,11 @@ class Player {
 
   load({ media, start_s }) {
     this.video.src = `${media}/video`;
-    this.video.currentTime = start_s + NUDGE_S;
+    this.seek(start_s);
+    this.find(".play").onclick = this.video.onclick = () => (this.video.paused ? this.video.play() : this.video.pause());
+    this.find("select").onchange = ({ target }) => (this.video.playbackRate = Number(target.value));
+    this.find(".back").onclick = () => this.step(-1);
+    this.find(".on").onclick = () => this.step(1);
     this.video.onpause = this.video.onseeked = () => {
       if (this.video.paused) this.report("time_s", Math.round(1000 * (this.timeS - NUDGE_S)) / 1000);
     };
@@ -56,11 +60,22 @@ class Player {
   }
 
   get timeS() {
-    return this.data.picture ? 0 : this.video.currentTime;
+    if (this.data.picture) return 0;
+    // Footage that was cut short or lost its camera goes on, as a gap, past the end of the video.
+    const { currentTime, duration } = this.video;
+    return currentTime >= duration ? Math.max(currentTime, this.soughtS) : currentTime;
   }
 
   seek(timeS) {
-    this.video.currentTime = timeS + NUDGE_S;
+    this.video.currentTime = this.soughtS = timeS + NUDGE_S;
+  }
+
+  step(by) {
+    const index = Math.floor(this.timeS / WINDOW_S);
+    const timesS = [index - 1, index, index + 1].flatMap((near) => this.windows.get(near) ?? []).map((it) => it.time_s);
+    const hereS = this.shown?.frame?.time_s ?? this.timeS;
+    this.video.pause();
+    this.seek((by > 0 ? timesS.find((timeS) => timeS > hereS) : timesS.findLast((timeS) => timeS < hereS)) ?? hereS);
   }
 
   eventButton(event, className) {
@@ -126,6 +141,7 @@ class Player {
   moment() {
     const [timeS, { stretches, duration_s }] = [this.timeS, this.data];
     const index = Math.floor(timeS / WINDOW_S);
+    if (index > 0) this.framesOf(index - 1);
     if ((index + 1) * WINDOW_S < duration_s) this.framesOf(index + 1);
     const frame = this.framesOf(index)?.findLast((it) => it.time_s <= timeS + NUDGE_S);
     const stretch = stretches.findLast((it) => it.start_s <= timeS + NUDGE_S);
@@ -138,13 +154,16 @@ class Player {
     const { frame, unknown } = this.moment();
     const lost = this.video.error ? "The video cannot be played. Reload the page" : unknown;
     this.find(".head")?.style.setProperty("left", `${Math.min((100 * this.timeS) / this.data.duration_s, 100)}%`);
+    const action = this.video.paused ? "Play" : "Pause";
+    if (this.find(".play").textContent !== action) this.find(".play").textContent = action;
     this.showStills(frame, unknown);
     if (this.shown && this.shown.frame === frame && this.shown.lost === lost) return;
     this.shown = { frame, lost };
     drawObjects(this.find(".overlay"), lost ? null : frame);
     this.find(".player .veil span").textContent = lost;
     this.find(".now").replaceChildren(badge(lost ? "unknown" : frame.hazard_level, this.data.levels));
-    this.find(".caption").textContent = lost ? "" : frame.chainage;
+    this.find(".clock").textContent = frame?.when ?? "";
+    this.find(".caption").textContent = frame ? `camera: ${frame.chainage}` : "";
     for (const [mark, { start_s, end_s }] of this.marks) {
       mark.classList.toggle("current", !!frame && start_s <= frame.time_s && frame.time_s <= end_s);
     }
