@@ -56,6 +56,13 @@ def add_lamps(picture: np.ndarray, labels: np.ndarray, rng: np.random.Generator)
     return cv2.add(picture, cv2.resize(cv2.convertScaleAbs(light[..., None] * colour), (width, height)))
 
 
+def warm_light(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The scene under sodium or halogen lamps, perhaps overexposed. Rock and concrete then glow like embers."""
+    warmth = rng.uniform(0, 0.7)
+    gain = log_uniform(rng, 1.0, 2.2) * np.array([1, 1 - 0.5 * warmth, 1 - warmth])
+    return expose(picture, gain, log_uniform(rng, 0.9, 1.6))
+
+
 def degrade(picture: np.ndarray, rng: np.random.Generator, lightly: bool = False) -> np.ndarray:
     """Change colour and exposure, then perhaps darken, blur, add noise and compress."""
     chance = 0.25 if lightly else 1.0

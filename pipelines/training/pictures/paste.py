@@ -8,7 +8,7 @@ from pipelines.training.pictures.degrade import expose, log_uniform
 from pipelines.training.pictures.example import MAYBE, Example
 from pipelines.training.pictures.pool import Patch
 
-_SIZES = {PictureClass.WORKER: (36, 280), PictureClass.FLAME: (18, 200)}
+_SIZES = {PictureClass.WORKER: (30, 240), PictureClass.FLAME: (18, 200)}
 _OTHER_SIZES = (24, 170)
 """The range of a pasted object's longer side, in pixels."""
 
