@@ -175,7 +175,10 @@ def _analysing(scan: Path, workspace: Path) -> Iterator[None]:
         while not done.is_set():
             shutil.rmtree(workspace, ignore_errors=True)
             with subprocess.Popen(
-                [COMMAND, "analyze", scan], env=_in_workspace(workspace), stdout=subprocess.DEVNULL
+                [COMMAND, "analyze", scan],
+                env=_in_workspace(workspace),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
             ) as run:
                 while run.poll() is None and not done.wait(0.05):
                     pass

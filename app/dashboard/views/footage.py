@@ -107,19 +107,23 @@ def _headlines(inspection: Inspection) -> list[Headline]:
     else:
         found = Headline("Hazards", "Unknown", "no usable picture", LEVEL[level].style, LEVEL[level].sign)
     headlines = [found]
-    covered = Status.NOT_MEASURED if any(footage.gaps for footage in everything) else Status.OK
-    if duration_s := sum(footage.source.duration_s for footage in everything):
-        analysed_s = sum(footage.analysed_s for footage in everything)
+    if videos := [footage for footage in everything if footage.source.kind != "picture"]:
+        duration_s = sum(footage.source.duration_s for footage in videos)
+        analysed_s = sum(footage.analysed_s for footage in videos)
         # Rounded down, so that a gap never shows as 100%.
-        share = f"{int(100 * analysed_s / duration_s + 1e-6)}%"
-        headlines.append(Headline("Footage analysed", share, f"of {clock_words(duration_s)}", covered))
+        share = f"{int(100 * analysed_s / duration_s + 1e-6) if duration_s else 0}%"
+        headlines.append(Headline("Video analysed", share, f"of {clock_words(duration_s)}", _covered(videos)))
     if pictures := [footage for footage in everything if footage.source.kind == "picture"]:
         usable = sum(footage.usable_frames for footage in pictures)
-        headlines.append(Headline("Usable pictures", f"{usable:,}", f"of {len(pictures):,}", covered))
+        headlines.append(Headline("Usable pictures", f"{usable:,}", f"of {len(pictures):,}", _covered(pictures)))
     places_m = np.concatenate([footage.chainages_m for footage in everything])
     if np.isfinite(places_m).any():
         headlines.append(Headline("Camera travelled", range_words(np.nanmin(places_m), np.nanmax(places_m)), ""))
     return headlines
+
+
+def _covered(everything: list[Footage]) -> Status:
+    return Status.NOT_MEASURED if any(footage.gaps for footage in everything) else Status.OK
 
 
 def _about(footage: Footage) -> None:
