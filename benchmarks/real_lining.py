@@ -56,7 +56,7 @@ def main() -> None:
         sign = (before["ring"] == ring).astype(int) - (before["ring"] == ring + 1)
         planted = 1000 * SHIFT_M * sign * (right * np.sin(angle) + up * np.cos(angle))
         error = (after["step_mm"] - before["step_mm"] - planted)[sign != 0].dropna().abs()
-        print(f"ring {ring} {name}: {len(error)} readings, mean error {error.mean():.2f} mm, largest {error.max():.2f} mm")
+        print(f"ring {ring} {name}: {len(error)} readings, mean {error.mean():.2f}, largest {error.max():.2f} mm")
         errors.append(error)
     error = pd.concat(errors)
     print(f"all: mean {error.mean():.2f} mm, {(error <= 1).mean():.1%} within 1 mm, largest {error.max():.2f} mm")

@@ -64,6 +64,7 @@ class Likelihoods:
     along_m: np.ndarray
     curves: np.ndarray
     width_mm: float
+    grooved: bool
 
 
 class Line(NamedTuple):
@@ -107,7 +108,7 @@ class Reader:
         half = int(np.flatnonzero(gains >= gains.max() - 1 - (0 if settled else WIDENING * parts))[-1])
         curves = enter[:, WIDEST - half :][:, : 2 * CENTRES + 1] + leave[:, WIDEST + half :][:, : 2 * CENTRES + 1]
         curves = -MOST_SAY * np.log1p((curves.max(axis=1, keepdims=True, initial=-np.inf) - curves) / MOST_SAY)
-        return Likelihoods(self._along_m, curves, 2 * half * BIN_MM)
+        return Likelihoods(self._along_m, curves, 2 * half * BIN_MM, look.sunken > 0.5)
 
     def look(self, across_mm: np.ndarray, width_mm: float) -> Look:
         """Learn the joint's look from the points now in it."""

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-import numba
 import numpy as np
 
-from pipelines.scan.centring import HALF_STRIP_MM, Likelihoods, Line, Look, Reader, Strip, fit_line
+from pipelines.scan.centring import Likelihoods, Line, Look, Reader, Strip, fit_line
 from pipelines.scan.grid import Grid
 from pipelines.scan.ring import ROUGH_GUARD_M, Edge, Ring, Seam
 from pipelines.scan.robust import biweight, harmonics, solve, wrap
-from pipelines.scan.slabs import ALONG, ANGLE, RADIUS, SHADE, Slabs
+from pipelines.scan.slabs import Slabs
+from pipelines.scan.strips import gather_strips
 from pipelines.scan.surfaces import Shell
 from pipelines.scan.template import predict_seams
 
@@ -23,17 +23,15 @@ PLACED_MM = 5.0
 SHADOW_FILLED = 0.4
 # Cables beside a joint make it look wider.
 CONTRAST_IF_PLAIN, WIDEST_PLAIN_MM, PLAIN_MM = 45.0, 28.0, 3.5
-# A stretch this far out of a plane that the others keep to has followed a stain or a pocket's edge.
+# A stretch this far out of a plane that the others keep to has followed a stain, unless it is in a groove.
 ASTRAY_MM = 6.0
 # Log-likelihood a metre. A fainter stretch may have followed the wall's own grain, however sure it seems.
 CLEAR_PER_M = 70.0
 USUAL_MISFIT_MM = 2.5
 # Clear of a joint's edge, its chamfer and the pixel that holds them.
 CLEARANCE_M = 0.012
-# Trolley odometry bends a joint, so no stretch of its line is longer than this.
+# A deformed ring's face is not quite plane, so no stretch of its line is longer than this.
 LONGEST_STRETCH = np.radians(36)
-# More points than this in a metre of tunnel place a joint no better.
-MOST_POINTS_PER_SLAB = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -50,10 +48,10 @@ class Lined:
 def place_joints(own: Lined, before: Lined | None, slabs: Slabs, grid: Grid) -> tuple[Ring, Edge]:
     """The ring with its seams placed, and its lower face."""
     ring, edge = own.ring, Edge.rough(own.ring.low, grid)
-    strips = _gather(ring, edge, slabs, grid)
+    strips, unit_m = gather_strips(ring, edge, slabs, grid)
     if before and ring.low.seen:
-        edge = _place_face(strips[-1], edge, before, own, grid)
-    seams = [_place_seam(strips[k], own, k, grid) if seam.number else seam for k, seam in enumerate(ring.seams)]
+        edge = _place_face(strips[-1], unit_m, edge, before, own, grid)
+    seams = [_place_seam(strips[k], unit_m, own, k, grid) if seam.number else seam for k, seam in enumerate(ring.seams)]
     return predict_seams(replace(ring, seams=tuple(seams)), grid), edge
 
 
@@ -62,14 +60,18 @@ def _settle(strip: Strip, fit: Callable[[Likelihoods, bool], np.ndarray]) -> tup
 
     Returns the joint's width in mm, and how full of points it is beside the wall.
     """
-    reader = Reader(strip)
-    found = reader.likelihoods(strip.across_mm, Look(), settled=False)
-    across = strip.moved(fit(found, False)).across_mm
+    reader, across = Reader(strip), strip.across_mm
+    for _ in range(2):
+        found = reader.likelihoods(across, Look(), settled=False)
+        last, across = across, strip.moved(fit(found, False)).across_mm
+        # A line that moved far may have stopped only at the edge of the search.
+        if np.abs(across - last).max() < ROUGH_MM:
+            break
     found = reader.likelihoods(across, reader.look(across, found.width_mm), settled=True)
     return found.width_mm, reader.filled(strip.moved(fit(found, True)).across_mm, found.width_mm)
 
 
-def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
+def _place_seam(points: np.ndarray, unit_m: float, own: Lined, k: int, grid: Grid) -> Seam:
     ring, seam = own.ring, own.ring.seams[k]
     across, along, depth, shade = points
     if len(across) < 20:
@@ -95,14 +97,14 @@ def _place_seam(points: np.ndarray, own: Lined, k: int, grid: Grid) -> Seam:
     sigma_mm = np.hypot(lines[-1].sigma_mm, shadow_mm / np.sqrt(12))
     if lines[-1].contrast < (CONTRAST_IF_SEEN if seam.seen else CONTRAST_IF_PREDICTED) or sigma_mm > PLACED_MM:
         return replace(seam, seen=False)
-    offset_m, swing_m = np.sum([(line.offset_mm, line.swing_mm) for line in lines], axis=0) / 1000
+    offset_m, swing_m = np.sum([(line.offset_mm, line.swing_mm) for line in lines], axis=0) * unit_m
     angle, lean = seam.angle + offset_m / grid.radius_m, seam.lean + swing_m / half_m
     plain = lines[-1].contrast > CONTRAST_IF_PLAIN * (1 if width_mm < WIDEST_PLAIN_MM else 2.5) and sigma_mm < PLAIN_MM
-    guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma_mm) / 1000
+    guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma_mm) * unit_m
     return replace(seam, angle=angle, lean=lean, seen=True, plain=plain, guard_m=guard_m)
 
 
-def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, grid: Grid) -> Edge:
+def _place_face(points: np.ndarray, unit_m: float, edge: Edge, before: Lined, after: Lined, grid: Grid) -> Edge:
     """First a tilted plane, then a straight line for each stretch between the joints of the two rings."""
     across, arc, depth, shade = points
     if len(across) < 20:
@@ -120,29 +122,28 @@ def _place_face(points: np.ndarray, edge: Edge, before: Lined, after: Lined, gri
     shift, sigma, misfit = np.zeros(grid.columns), np.zeros(grid.columns), [ROUGH_MM]
 
     def fit(found: Likelihoods, settled: bool) -> np.ndarray:
-        lines = [fit_line(found, *ends, misfit[-1], misfit[-1] / 2) for ends in pairwise(grid.radius_m * bounds)]
+        prior_mm = misfit[-1] if settled else ROUGH_MM
+        lines = [fit_line(found, *ends, prior_mm, prior_mm / 2) for ends in pairwise(grid.radius_m * bounds)]
         offsets, swings, sigmas, contrasts = np.array(lines).T
         clear = contrasts > CLEAR_PER_M * grid.radius_m * np.diff(bounds)
         if settled:
             astray = np.abs(offsets) + np.abs(swings) > np.maximum(ASTRAY_MM, misfit[-1] * np.where(clear, 5, 2.5))
+            astray &= ~(clear & found.grooved)
             sigmas = np.where(astray, np.abs(offsets) / 2 + PLACED_MM, sigmas)
             offsets, swings = offsets * ~astray, swings * ~astray
             shift[:] += offsets[stretch] + swings[stretch] * 2 * (angles - middles[stretch]) / np.diff(bounds)[stretch]
             sigma[:] = np.where(contrasts > CONTRAST_IF_SEEN, sigmas, np.hypot(sigmas, PLACED_MM))[stretch]
         else:
             plane, misfit_mm = _plane(middles, offsets, np.where(contrasts > CONTRAST_IF_SEEN, sigmas, 1e3), clear)
-            shift[:] = harmonics(angles, 1) @ plane
+            shift[:] += harmonics(angles, 1) @ plane
             misfit.append(misfit_mm)
         return shift[columns]
 
     width_mm, _ = _settle(strip, fit)
-    plane = np.linalg.lstsq(harmonics(angles, 1), shift / 1000)[0] + (
-        edge.face.along_m,
-        edge.face.lean_up_m,
-        edge.face.lean_right_m,
-    )
+    along_m = edge.along_m + shift * unit_m
+    plane = np.linalg.lstsq(harmonics(angles, 1), along_m)[0]
     face = replace(edge.face, along_m=float(plane[0]), lean_up_m=float(plane[1]), lean_right_m=float(plane[2]))
-    return Edge(face, edge.along_m + shift / 1000, CLEARANCE_M + (width_mm / 2 + 2 * sigma) / 1000, sigma < PLACED_MM)
+    return Edge(face, along_m, CLEARANCE_M + (width_mm / 2 + 2 * sigma) * unit_m, sigma < PLACED_MM)
 
 
 def junctions(ring: Ring, edge: Edge, grid: Grid) -> np.ndarray:
@@ -163,50 +164,10 @@ def _plane(angles: np.ndarray, offsets: np.ndarray, sigmas: np.ndarray, clear: n
     terms, residual = harmonics(angles, 1), offsets
     weights = 1 / (np.square(sigmas) + np.where(clear, 1, PLACED_MM**2))
     for reach in (30, 18, 10):
-        plane, _ = solve(terms, offsets, weights * biweight(residual, reach + 2 * sigmas), np.full(3, ROUGH_MM / 2))
+        plane, _ = solve(
+            terms, offsets, weights * biweight(residual, reach + 2 * sigmas), ROUGH_MM * np.array([1, 0.5, 0.5])
+        )
         residual = offsets - terms @ plane
     if clear.sum() < 5:
         return plane, USUAL_MISFIT_MM
     return plane, float(np.clip(1.5 * np.median(np.abs(residual[clear])), 1.0, ROUGH_MM))
-
-
-def _gather(ring: Ring, edge: Edge, slabs: Slabs, grid: Grid) -> list[np.ndarray]:
-    """The strips of each seam, then of the lower face, as (4, n): mm across, metres along, depth and shade."""
-    seams = np.array([(seam.angle, seam.lean) for seam in ring.seams])
-    turn = np.abs(wrap(grid.angles()[:, None] - seams[:, 0])) * grid.radius_m
-    reach = np.abs(seams[:, 1]) * (ring.high.along_m - ring.low.along_m) / 2 + 1.2 * HALF_STRIP_MM / 1000
-    nearest = np.where((turn < reach).any(axis=1), turn.argmin(axis=1), -1)
-    faces = np.array([edge.along_m, ring.high.at(grid.angles())]) - ring.middle_m
-    found = [np.empty((0, 5), np.float32)]
-    for slab in slabs.covering(ring.span_m[0] - HALF_STRIP_MM / 1000, ring.span_m[1]):
-        share = min(MOST_POINTS_PER_SLAB / max(slabs.counts[slab], 1), 1)
-        for points in slabs.blocks(slab):
-            near = _near_lines(points, slab - ring.middle_m, faces, seams, nearest, grid.radius_m)
-            found.append(near if share == 1 else near[np.random.default_rng(0).random(len(near)) < share])
-    near = np.concatenate(found)
-    return [
-        np.ascontiguousarray(near.take(np.flatnonzero(near[:, 4] == k), axis=0)[:, :4].T) for k in range(len(seams) + 1)
-    ]
-
-
-@numba.njit(cache=True, nogil=True)
-def _near_lines(
-    points: np.ndarray, shift_m: float, faces: np.ndarray, seams: np.ndarray, nearest: np.ndarray, radius_m: float
-) -> np.ndarray:
-    """(n, 5): a strip's four values, and its number. Places along the tunnel are from the ring's middle."""
-    near, count, half_m = np.empty((len(points), 5), np.float32), 0, HALF_STRIP_MM / 1000
-    for i in range(len(points)):
-        along, angle = points[i, ALONG] + shift_m, points[i, ANGLE]
-        column = min(int((angle + np.pi) * (len(nearest) / (2 * np.pi))), len(nearest) - 1)
-        line, across, place = len(seams), along - faces[0, column], angle * radius_m
-        if across >= half_m:
-            line = nearest[column]
-            if line < 0 or along > faces[1, column] - ROUGH_GUARD_M:
-                continue
-            turn = (angle - seams[line, 0] + np.pi) % (2 * np.pi) - np.pi
-            across, place = turn * radius_m - seams[line, 1] * along, along
-        if abs(across) < half_m:
-            near[count, 0], near[count, 1], near[count, 2] = across * 1000, place, (points[i, RADIUS] - radius_m) * 1000
-            near[count, 3], near[count, 4] = points[i, SHADE], line
-            count += 1
-    return near[:count]

@@ -18,7 +18,7 @@ COARSEST_ROUNDING_M = 0.0025
 # Rounded this coarsely, a tunnel may no longer look like one.
 SHAPELESS_ROUNDING_M = 0.1
 # A range within this much of the outermost sampled point takes in the points that the sample skipped.
-END_MARGIN_M = 0.003
+END_MARGIN_M = 0.006
 
 
 def locate_tunnel(xyz: np.ndarray, names: str, reverse: bool) -> Axis:

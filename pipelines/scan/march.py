@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import KDTree
 
-from pipelines.scan.axis import Axis, upright
+from pipelines.scan.axis import STATION_M, Axis, upright
 from pipelines.scan.outline import Outline, find_outline, trace_outline
 from pipelines.scan.robust import biweight
 from pipelines.scan.sample import VOXEL_M
@@ -27,6 +27,8 @@ STIFFNESS = {3: 4000.0, 2: 5.0}
 # A box round an irregular section places its centre far less surely than a circle does.
 BOX_WEIGHT = 0.02
 OVERRUN = 3
+# A wall's normal lies across the tunnel to within this sine. In a room, with its ends and furniture, fewer do.
+ACROSS, LEAST_CROSSING = 0.25, 0.72
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,11 @@ def find_axis(points: np.ndarray) -> Axis | None:
     measured = np.flatnonzero([station.weight for station in stations])
     stations = stations[measured[0] : measured[-1] + 1]
     size_m = float(np.median([station.size_m for station in stations]))
-    return Axis.through(_smooth(stations) + origin, reach_m=1.5 * size_m + 0.5)
+    axis = Axis.through(_smooth(stations) + origin, reach_m=1.5 * size_m + 0.5)
+    along = axis.unroll(points)[0]
+    ahead = axis.frames[(along[along >= 0] / STATION_M).astype(int), 1]
+    crossing = np.mean(np.abs(np.sum(cloud.normals[along >= 0] * ahead, axis=1)) < ACROSS)
+    return axis if seed.weight > BOX_WEIGHT or crossing > LEAST_CROSSING else None
 
 
 def _with_normals(points: np.ndarray) -> _Cloud:
@@ -104,7 +110,7 @@ def _seed(cloud: _Cloud, place: np.ndarray) -> _Station | None:
     if len(local) < 30:
         return None
     outline = find_outline(local[:, 1:], np.quantile(local[:, 1:], [0.02, 0.98], axis=0).mean(axis=0))
-    if outline.seen < LEAST_SEEN:
+    if not _weight(outline):
         return None
     size = np.diff(outline.box, axis=0)[0]
     centre = place + outline.middle @ upright(ahead)[1:]
@@ -115,7 +121,7 @@ def _seed(cloud: _Cloud, place: np.ndarray) -> _Station | None:
         size.min() >= LEAST_SIZE_M
         and size.max() <= min(MOST_SIZE_M, 4 * size.min())
         and np.mean(distance < size.min() / 4) < 0.08
-        and np.mean(np.abs(cloud.normals[rows] @ ahead) < 0.25) > 0.6
+        and np.mean(np.abs(cloud.normals[rows] @ ahead) < ACROSS) > 0.6
     )
     if not is_tunnel:
         return None
@@ -128,7 +134,7 @@ def _seed(cloud: _Cloud, place: np.ndarray) -> _Station | None:
 
 
 def _weight(outline: Outline) -> float:
-    return outline.seen * (BOX_WEIGHT if outline.ellipse is None else 1)
+    return outline.seen * (1 if outline.ellipse is not None else BOX_WEIGHT if outline.seen >= LEAST_SEEN else 0)
 
 
 def _size(outline: Outline) -> float:
@@ -146,7 +152,7 @@ def _walk(cloud: _Cloud, station: _Station) -> Iterator[_Station]:
         ahead = _direction(cloud.normals[rows], station.ahead, (0.2,), hold=30)
         _, local = cloud.slice(rows, centre, ahead, STRIDE_M / 2)
         outline = (find_outline if len(local) >= 30 else trace_outline)(local[:, 1:], np.zeros(2))
-        weight = _weight(outline) if outline.ellipse is not None or outline.seen >= LEAST_SEEN else 0
+        weight = _weight(outline)
         if weight:
             # A niche or a platform moves the box at once, and the tunnel does not.
             shift = np.clip(outline.middle, -0.15, 0.15) if outline.ellipse is None else outline.middle

@@ -16,7 +16,7 @@ BEHIND_M, MOST_BEHIND = 0.09, 0.07
 LEAST_ON_LINING = 0.4
 # A lining squashed by more than this share of its radius was not built round.
 MOST_SQUASH = 0.03
-CIRCLE_TRIALS = 60
+CIRCLE_TRIALS = 100
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,15 @@ def find_outline(points: np.ndarray, guess: np.ndarray) -> Outline:
     outline = trace_outline(points, guess)
     if outline.ellipse is not None and np.hypot(*outline.ellipse[1:3]) < 0.1:
         return outline
-    centre = _likeliest_centre(points)
-    elsewhere = outline if centre is None else trace_outline(points, centre)
+    circle = _likeliest_circle(points)
+    if circle is None:
+        return outline
+    # A neighbouring bore does not make this one less round.
+    elsewhere = trace_outline(points[np.linalg.norm(points - circle[0], axis=1) < 1.5 * circle[1]], circle[0])
     return outline if elsewhere.ellipse is None else elsewhere
 
 
-def _likeliest_centre(points: np.ndarray) -> np.ndarray | None:
+def _likeliest_circle(points: np.ndarray) -> tuple[np.ndarray, float] | None:
     """RANSAC over circles through three points."""
     if len(points) < 30:
         return None
@@ -101,4 +104,5 @@ def _likeliest_centre(points: np.ndarray) -> np.ndarray | None:
     centres = np.linalg.solve(system[solvable], np.square(triples[solvable]).sum(axis=2, keepdims=True))[:, :2, 0]
     radii = np.linalg.norm(triples[solvable, 0] - centres, axis=1)
     miss = np.linalg.norm(some - centres[:, None], axis=2) - radii[:, None]
-    return centres[np.argmax(np.sum(np.abs(miss) < ON_LINING_M, axis=1) * (radii < 12))]
+    best = np.argmax(np.sum(np.abs(miss) < ON_LINING_M, axis=1) * (radii < 12))
+    return centres[best], radii[best]

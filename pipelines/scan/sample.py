@@ -13,6 +13,8 @@ VOXEL_M = 0.15
 DRAWN, LEAST_SHARE = 400_000, 1 / 256
 SHARE_IF_UNCOUNTED = 1 / 8
 INTENSITIES_PER_CHUNK = 2000
+# A voxel is haze with under this share of the points that a voxel of wall has in its region, up to a dense one's.
+HAZE, REGION_M, DENSE = 0.08, 6.0, 45
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Sample:
 
 def take_sample(sources: Sequence[ScanSource], scratch: Path, on_points: Callable[[int], None]) -> Sample:
     rng = np.random.default_rng(0)
-    drawn, files, points, invalid, thin_at = [np.empty((0, 3))], [], 0, 0, 4 * DRAWN
+    drawn, files, points, invalid, thin_at = [np.empty((0, 4))], [], 0, 0, 4 * DRAWN
     for number, source in enumerate(sources):
         share = np.clip(DRAWN / source.count, LEAST_SHARE, 1) if source.count else SHARE_IF_UNCOUNTED
         spool = None if source.rereads_fast else _Spool(scratch / f"spool-{number}")
@@ -44,26 +46,44 @@ def take_sample(sources: Sequence[ScanSource], scratch: Path, on_points: Callabl
             count = len(chunk.xyz)
             # At random, since every n-th point of a scan can all lie on a few lines.
             wanted = max(int(share * count), 0 if source.count or points else min(count, DRAWN))
-            drawn.append(chunk.xyz.take(np.sort(rng.integers(count, size=wanted + 1)), axis=0))
+            some = chunk.xyz.take(np.sort(rng.integers(count, size=wanted + 1)), axis=0)
+            drawn.append(np.c_[some, np.ones(len(some))])
             if chunk.intensity is not None:
                 intensities.append(chunk.intensity[rng.integers(count, size=INTENSITIES_PER_CHUNK)])
             if spool:
                 spool.append(chunk)
             if sum(map(len, drawn)) > thin_at:
-                drawn = [one_per_voxel(np.concatenate(drawn))]
+                drawn = [_merged(np.concatenate(drawn))]
                 thin_at = 4 * DRAWN + 2 * len(drawn[0])
             points, invalid = points + count + chunk.dropped, invalid + chunk.dropped
             on_points(points)
         files.append(SampledFile(spool.chunks if spool else source.chunks, _shade(intensities)))
-    return Sample(one_per_voxel(np.concatenate(drawn)), tuple(files), points, invalid)
+    return Sample(_without_haze(_merged(np.concatenate(drawn))), tuple(files), points, invalid)
 
 
 def one_per_voxel(xyz: np.ndarray) -> np.ndarray:
-    """The first point in each voxel, in order."""
-    voxel = np.clip(np.floor(xyz / VOXEL_M), -(2.0**62), 2.0**62).astype(np.int64)
+    return _merged(np.c_[xyz, np.ones(len(xyz))])[:, :3]
+
+
+def _merged(drawn: np.ndarray) -> np.ndarray:
+    """Rows of x, y, z and a count: any one from each voxel, in order, with the voxel's whole count."""
+    shuffled = np.random.default_rng(0).permutation(len(drawn))
+    _, first, voxel = np.unique(_keys(drawn, VOXEL_M)[shuffled], return_index=True, return_inverse=True)
+    order = np.argsort(shuffled[first])
+    return np.c_[drawn[shuffled[first[order]], :3], np.bincount(voxel, drawn[shuffled, 3])[order]]
+
+
+def _without_haze(merged: np.ndarray) -> np.ndarray:
+    """Dust and stray returns are few, but each fills a voxel of its own, and thinned they would outnumber the wall."""
+    region, count = np.unique(_keys(merged, REGION_M), return_inverse=True)[1], merged[:, 3]
+    usual = np.bincount(region, count * count) / np.bincount(region, count)
+    return np.ascontiguousarray(merged[count >= HAZE * np.minimum(usual[region], DENSE), :3])
+
+
+def _keys(points: np.ndarray, size_m: float) -> np.ndarray:
+    cube = np.clip(np.floor(points[:, :3] / size_m), -(2.0**62), 2.0**62).astype(np.int64)
     # Hashed, because a stray point far away would overflow an index into the bounding box.
-    key = voxel[:, 0] * 6364136223846793005 + voxel[:, 1] * 1442695040888963407 + voxel[:, 2]
-    return xyz[np.sort(np.unique(key, return_index=True)[1])]
+    return cube[:, 0] * 6364136223846793005 + cube[:, 1] * 1442695040888963407 + cube[:, 2]
 
 
 def rounding_m(xyz: np.ndarray) -> np.ndarray:

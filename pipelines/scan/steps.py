@@ -27,7 +27,7 @@ HIDDEN_SEAM = "joint not seen; placed from the ring design"
 HIDDEN_CORNER = "at the corner of a joint that was not seen"
 NO_WALL = "wall hidden or not scanned beside the joint"
 UNCLEAR_WALL = "wall cannot be told from fittings here"
-TOO_SPARSE = "too few points for a sure reading"
+TOO_UNSURE = "points too few or too scattered for a sure reading"
 
 
 @dataclass(frozen=True)
@@ -85,17 +85,18 @@ def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
     return Spots(numbers[seams], along, angle, doubt), before, after
 
 
-def read_steps(spots: Spots, before: Sides, after: Sides, usual_unevenness_mm: float) -> pd.DataFrame:
+def read_steps(spots: Spots, before: Sides, after: Sides, usual_unevenness_mm: float, shake_mm: float) -> pd.DataFrame:
     """Both depths are from the axis at the joint, so a ring that has shifted whole shows its shift.
 
     `depth_mm` is midway between the sides, and the fitted levels are relative to it.
     """
-    step, sigma = after.depth_mm - before.depth_mm, np.sqrt(before.variance + after.variance)
+    step, sigma = after.depth_mm - before.depth_mm, np.sqrt(before.variance + after.variance + shake_mm**2)
     roughest = np.maximum(before.unevenness_mm, after.unevenness_mm)
     faults = {
         NO_WALL: np.minimum(before.near_clean, after.near_clean) < LEAST_NEAR_POINTS,
         UNCLEAR_WALL: ~(before.trusted & after.trusted) | (roughest > max(ROUGHEST * usual_unevenness_mm, ROUGHEST_MM)),
-        TOO_SPARSE: sigma > np.clip(1.5 * usual_unevenness_mm, MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM),
+        TOO_UNSURE: sigma
+        > np.clip(1.5 * np.hypot(usual_unevenness_mm, shake_mm), MOST_SIGMA_MM, MOST_SIGMA_IF_ROUGH_MM),
     }
     reason = np.where(spots.doubt == "", np.select(list(faults.values()), list(faults), ""), spots.doubt)
     measured = {

@@ -112,7 +112,7 @@ def predict_seams(ring: Ring, grid: Grid) -> Ring:
     known = [(by_number[number].angle, miss) for number, miss in misses.items() if number not in mirrors]
     if mirrors.keys() <= misses.keys():
         # In a ring cut short the wedge is not at its mid-width, and only its middle keeps to the design.
-        known.append((ring.key_angle, np.mean([misses[number] for number in mirrors])))
+        known.append((ring.key_angle, sum(misses[number] for number in mirrors) / 2))
     places, shifts = np.array(known).reshape(-1, 2).T
     keeps = np.abs(shifts - np.median(shifts)) < DESIGN_KEPT_M if known else np.zeros(0, bool)
     if keeps.sum() < 2 or np.ptp(shifts[keeps]) > DESIGN_KEPT_M or np.sum(~keeps) > 1:

@@ -125,3 +125,27 @@ def test_sigma_grows_with_noise_and_covers_the_errors(tmp_path, plain):
     readings = measured(measure(tmp_path, *noisy.points()))
     assert readings["sigma_mm"].median() > 1.3 * measured(plain)["sigma_mm"].median()
     assert np.mean(np.abs(readings["step_mm"] - noisy.true_steps(readings)) < 2 * readings["sigma_mm"]) > 0.9
+
+
+def test_a_shaking_trolley_widens_sigma(tmp_path, plain):
+    xyz = LINING.points()[0]
+    shake_m = np.random.default_rng(0).normal(0, 0.001, (500, 3)) * [1, 0, 1]
+    readings = measured(measure(tmp_path, xyz + shake_m[(xyz[:, 1] / LINING.spacing_m).astype(int)]), "inter")
+    assert readings["sigma_mm"].median() > 2 * measured(plain, "inter")["sigma_mm"].median()
+    assert np.mean(np.abs(readings["step_mm"] - LINING.true_steps(readings)) < 2 * readings["sigma_mm"]) > 0.85
+
+
+CLUTTERED = {
+    "dust": lambda xyz, rng: np.r_[xyz, rng.uniform([-3, 0, -2], [3, 5, 3], (len(xyz) // 30, 3))],
+    "a second bore": lambda xyz, rng: np.r_[xyz, (xyz + np.array([12, 0, 0]))[xyz[:, 0] < 0]],
+    "upper half only": lambda xyz, rng: xyz[xyz[:, 2] > -0.1],
+    "points 4 cm apart": lambda xyz, rng: xyz[rng.random(len(xyz)) < 1 / 16],
+}
+
+
+@pytest.mark.parametrize("change", CLUTTERED.values(), ids=CLUTTERED)
+def test_a_cluttered_or_partial_cloud_is_still_measured(tmp_path, change):
+    xyz = change(LINING.points()[0], np.random.default_rng(0))
+    result = measure(tmp_path, xyz[np.argsort(xyz[:, 1], kind="stable")])
+    assert measured(result, "inter").groupby("ring")["y"].median().tolist() == pytest.approx(LINING.joints_m, abs=0.01)
+    assert worst_error_mm(result, LINING) < 2
