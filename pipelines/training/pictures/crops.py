@@ -22,7 +22,7 @@ OVERSAMPLING = {
     PictureClass.RAT: 3.0,
     PictureClass.GAS_DETECTOR: 1.5,
 }
-"""How much more often a crop is centred on a class: the paper's remedy for flame, and for the classes that learn slowest."""
+"""How much more often a crop is centred on a class: the paper's remedy for flame, also given to slow learners."""
 
 CENTRED_SHARE = 0.8
 """The rest are taken anywhere, so that plain background is learnt too."""
