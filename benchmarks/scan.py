@@ -60,9 +60,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         # Compiling happens once after installing, and is not timed.
         analyze(scan_of(arguments.folder, 5), Path(scratch))
-    print(
-        "| Length | Points | Reading alone | `analyze` | Rate | Peak memory | Second run |\n|---|---|---|---|---|---|---|"
-    )
+    print("| Length | Points | Reading alone | `analyze` | Rate | Peak memory | Second run |\n" + "|---" * 7 + "|")
     for length_m in arguments.lengths:
         path = scan_of(arguments.folder, length_m)
         points, floor_s = read_alone(path)

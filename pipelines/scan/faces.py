@@ -20,6 +20,8 @@ chance. `rise_mm` is the step that most of the turn has at least; 0 where steps 
 # Tapered rings lean from the axis by up to their whole taper, which grows with the diameter.
 MOST_LEAN = 0.012
 LEAST_LEAN_PIXELS = 7
+# A leaning plane can string together a joint and the brackets beside it, so the most leaning counts for this much less.
+LEAN_DISCOUNT = 0.3
 # With less of the turn in view than this, the score is diluted: a bracket alone must not score as a whole joint.
 LEAST_IN_VIEW = 0.4
 APART_M = 0.1
@@ -48,7 +50,9 @@ def face_candidates(
     in_view = signs >= 0
     shown = np.where(in_view, (_spread(signs) - chance.mean()) / (1 - chance.mean()), np.float32(0))
     leans, shifts = _leans(wall.grid)
-    total, lean = _best_lean(shown, shifts)
+    total, lean = _best_lean(
+        shown, shifts, (1 - LEAN_DISCOUNT * np.linspace(0, 1, len(leans)) ** 0.5).astype(np.float32)
+    )
     sectors_in_view = in_view.sum(axis=0).astype(float)
     seen = np.maximum(uniform_filter1d(sectors_in_view, 5), LEAST_IN_VIEW * len(signs))
     rows = np.sort(peaks(total / seen, LEAST_SCORE, APART_M / PIXEL_M))
@@ -115,7 +119,7 @@ def _strands(count: np.ndarray, depth_mm: np.ndarray, shade: np.ndarray, section
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _best_lean(signs: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _best_lean(signs: np.ndarray, shifts: np.ndarray, worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the largest sum of signs round the ring over all leans, and which lean gives it."""
     rows = signs.shape[1]
     best, which, total = np.zeros(rows, np.float32), np.zeros(rows, np.int64), np.empty(rows, np.float32)
@@ -127,6 +131,6 @@ def _best_lean(signs: np.ndarray, shifts: np.ndarray) -> tuple[np.ndarray, np.nd
             for row in range(len(target)):
                 target[row] += source[row]
         for row in range(rows):
-            if total[row] > best[row]:
-                best[row], which[row] = total[row], lean
+            if worth[lean] * total[row] > best[row]:
+                best[row], which[row] = worth[lean] * total[row], lean
     return best, which
