@@ -21,7 +21,7 @@ def add(page, path="", upload=None, **fields):
     page.get_by_label("Or give paths").fill(str(path))
     if upload:
         with page.expect_response(re.compile("upload_file")):
-            page.locator("input[type=file]").set_input_files(upload)
+            page.locator("input[type=file][multiple]").set_input_files(upload)
     for label, text in fields.items():
         page.get_by_label(label.replace("_", " "), exact=True).fill(text)
     page.get_by_role("button", name="Analyse").click()
@@ -62,9 +62,19 @@ def test_from_import_to_a_joints_evidence(page, small_scan, tmp_path):
     expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_role("heading", level=1)).to_have_text(AWKWARD_NAME, timeout=ANALYSIS_MS)
     expect(page.get_by_text("Simulated data").first).to_be_visible()
-    page.get_by_role("radio", name="Footage").click()
+    page.get_by_role("button", name="Show footage").click()
     expect(page.locator("video")).to_have_js_property("videoWidth", 96)
-    page.get_by_role("radio", name="Scan").click()
+    page.get_by_role("button", name="Set position").click()
+    page.get_by_role("textbox", name="Video starts at").fill("K12+348")
+    page.get_by_role("spinbutton", name="Speed").fill("0")
+    page.get_by_role("button", name="Apply").click()
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name=re.compile("Show ring 30. in the scan")).click()
+    expect(page).to_have_url(re.compile("ring=30"))
+    expect(heading(page, "Ring by ring")).to_be_visible()
+    page.get_by_role("button", name="Show footage").click()
+    expect(page.locator(".caption")).to_have_text("camera: K12+348.0")
+    page.get_by_role("button", name="Show scan").click()
 
     # It opens on the worst step, with the points behind it.
     expect(page.locator(".ts-badge.exceeds", has_text="Exceeds tolerance").last).to_be_visible()

@@ -63,16 +63,11 @@ def _header(inspection: Inspection) -> None:
 
 
 def _view_switch(inspection: Inspection) -> None:
-    def switched() -> None:
-        if st.session_state["view"] == "Scan":
-            selection.choose_scan()
-        else:
-            selection.choose_footage(selection.current_footage(inspection).source.number)
-
-    st.session_state["view"] = "Footage" if selection.shows_footage(inspection) else "Scan"
-    st.segmented_control(
-        "View", ["Scan", "Footage"], key="view", on_change=switched, required=True, label_visibility="collapsed"
-    )
+    if selection.shows_footage(inspection):
+        st.button("Show scan", on_click=selection.choose_scan)
+    else:
+        worst = selection.current_footage(inspection).source.number
+        st.button("Show footage", on_click=selection.choose_footage, args=(worst,))
 
 
 def _anchor_editor(record: Record) -> None:
