@@ -26,7 +26,7 @@ from pipelines.video.frames import FRAMES_FILE, Frame, read_frames
 from pipelines.video.pictures import as_jpeg
 from pipelines.video.recorder import read_latest
 from pipelines.video.result import Source
-from pipelines.video.scenes import grade
+from pipelines.video.scenes import Level, grade
 from pipelines.video.stills import still
 from serving.catalogue import ENHANCER, ModelError
 from serving.client import ServedPredictor
@@ -100,6 +100,8 @@ def _enhanced(asked: _Asked) -> Response:
 
 def _latest(asked: _Asked) -> Response:
     latest = read_latest(LiveRun(asked.source.folder))
+    raised = alarms_of(asked.workspace, asked.record.id)
+    # Worst first, so that a run of puddles cannot push a fire out of sight.
     alarms = [
         {
             "id": number,
@@ -108,7 +110,7 @@ def _latest(asked: _Asked) -> Response:
             "where": range_words(alarm.from_m, alarm.to_m),
             "when": f"{alarm.raised_at.astimezone():%Y-%m-%d %H:%M:%S %Z} · {clock_words(alarm.time_s)} into the run",
         }
-        for number, alarm in alarms_of(asked.workspace, asked.record.id).items()
+        for number, alarm in sorted(raised.items(), key=lambda item: -Level(item[1].level).rank)
     ]
     unknown = "Waiting for the first picture" if latest is None else latest.frame.unknown and latest.frame.unknown.words
     state: dict[str, Any] = {"alarms": alarms, "unknown": unknown if asked.source.running else STOPPED}

@@ -21,12 +21,13 @@ def workspace_server(workspace: Workspace) -> ServerFolder:
 def configured_server() -> ServerFolder | None:
     if not (path := os.environ.get(SERVER_VARIABLE)):
         return None
-    if not Path(path).is_dir():
+    folder = ServerFolder(Path(path).absolute())
+    if not folder.addresses_file.is_file():
         raise InputError(
-            f"{SERVER_VARIABLE} is {path}, which is not a folder. "
+            f"{SERVER_VARIABLE} is {path}, where no model server is ready. "
             "Give the model-server folder of a workspace that is being served, or unset it."
         )
-    return ServerFolder(Path(path))
+    return folder
 
 
 def predictor(model: Model, server: ServerFolder | None) -> Predictor:

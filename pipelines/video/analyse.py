@@ -50,11 +50,15 @@ class _Turns:
 def _side_by_side(segmenter: Predictor, shots: Iterable[Shot], threads: int) -> Iterator[Frame]:
     """In order. `Executor.map` would decode the whole recording into memory first."""
     # One more than the workers, so that each has its next picture waiting.
-    with ThreadPoolExecutor(threads + 1) as pool:
-        pending: deque[Future[Frame]] = deque()
+    pool = ThreadPoolExecutor(threads + 1)
+    pending: deque[Future[Frame]] = deque()
+    try:
         for shot in shots:
             pending.append(pool.submit(detect, segmenter, shot))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        # After a fault, each frame still queued would wait out the model server's deadline in its turn.
+        pool.shutdown(cancel_futures=True)

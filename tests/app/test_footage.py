@@ -178,3 +178,10 @@ def test_damaged_weights_are_a_plain_message_and_no_inspection(tunnelscope, work
     (message,) = done.stderr.splitlines()
     assert done.returncode == 1 and "segmenter.safetensors does not hold" in message
     assert inspections.newest_first(workspace) == []
+
+
+def test_a_model_server_that_is_not_there_is_a_plain_message(tunnelscope, tmp_path, monkeypatch):
+    monkeypatch.setenv("TUNNELSCOPE_MODEL_SERVER", str(tmp_path))
+    done = tunnelscope("analyze", write_video(tmp_path / "run.mp4"))
+    (message,) = done.stderr.splitlines()
+    assert done.returncode == 1 and "no model server is ready" in message
