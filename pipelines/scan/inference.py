@@ -11,15 +11,15 @@ from pipelines.scan.designs import RingDesign, shipped_designs
 from pipelines.scan.lines import peaks
 from pipelines.scan.robust import wrap
 from pipelines.scan.seams import SeamCandidates
-from pipelines.scan.template import LEAST_VALUE, TOLERANCE_M, match
+from pipelines.scan.template import CHANCE, LEAST_VALUE, TOLERANCE_M, match
 
 INFERRED = "inferred"
 MOST_RINGS = 30
 DIAMETER_TOLERANCE, WIDTH_TOLERANCE = 0.025, 0.1
 # The freer a design was to fit the very lines that it is scored on, the more it must beat a shipped one by.
 REGULAR_SUFFICES, TRACED_SUFFICES = 0.87, 0.8
-# A joint that is never in view costs nothing else.
-JOINT_COST = 0.02
+# Each joint of a design must earn this share of what a plain one does. Rows of grout holes and cables earn a little.
+JOINT_COST = 0.25
 MOST_SEGMENTS = 13
 SKEWED = 0.025
 SIZES = np.radians(np.arange(6, 100, 0.1))
@@ -42,23 +42,30 @@ def choose_design(rings: Sequence[SeamCandidates], diameter_m: float, width_m: f
         if abs(diameter_m / design.diameter_m - 1) < DIAMETER_TOLERANCE
         and abs(width_m / design.width_m - 1) < WIDTH_TOLERANCE
     ]
+    cost = JOINT_COST * (np.median([found.score[:3].mean() for found in rings if len(found.score)] or [0]) - CHANCE)
     keys = _key_pairs(rings)
     drawn = partial(_drawn, diameter_m=diameter_m, width_m=width_m, lean=_key_lean(rings))
     regular = [drawn(sizes) for sizes in _regular_rings(_gap_sizes(rings, diameter_m), _key_sizes(keys, diameter_m))]
-    regular = sorted(regular, key=lambda design: -_value(rings[:: len(rings) // 5 + 1], design))[:FINALISTS]
+    few = rings[:: len(rings) // 5 + 1]
+    regular = sorted(regular, key=lambda design: cost * len(design.segment_angles_deg) - _value(few, design))[
+        :FINALISTS
+    ]
     traced = [_traced_ring(rings, keys, size, diameter_m) for size in _key_sizes(keys, diameter_m)]
     rivals = [
         *((design, 1.0) for design in shipped),
         *((_refined(rings, design), REGULAR_SUFFICES) for design in regular),
         *((drawn(sizes), TRACED_SUFFICES) for sizes in traced if len(sizes)),
     ]
-    scored = [(_value(rings, design), share, design) for design, share in rivals]
-    value, _, design = max(scored, key=lambda entry: entry[0] * entry[1], default=(0, 0, None))
-    return design if value >= LEAST_VALUE else None
+    values = [_value(rings, design) for design, _ in rivals]
+    merits = [
+        value * share - cost * len(design.segment_angles_deg)
+        for value, (design, share) in zip(values, rivals, strict=True)
+    ]
+    return rivals[np.argmax(merits)][0] if rivals and values[np.argmax(merits)] >= LEAST_VALUE else None
 
 
 def _value(rings: Sequence[SeamCandidates], design: RingDesign) -> float:
-    return float(np.mean([match(found, design).value for found in rings])) - JOINT_COST * len(design.segment_angles_deg)
+    return float(np.mean([match(found, design).value for found in rings]))
 
 
 def _drawn(sizes: np.ndarray, diameter_m: float, width_m: float, lean: float) -> RingDesign:
