@@ -1,6 +1,6 @@
 """Time `tunnelscope analyze` on simulated LAS scans, beside reading them alone.
 
-    .venv/bin/python benchmarks/scan.py FOLDER [--lengths 12 50 500]
+    .venv/bin/python benchmarks/scan.py FOLDER [--lengths 12 50 500] [--spacing 5]
 
 FOLDER keeps the scans between runs: 24 MB a metre, and the analysis needs 15 MB a metre more while it runs.
 """
@@ -20,14 +20,13 @@ from pipelines.simulate.files import write_scan
 from pipelines.simulate.spec import random_spec
 
 SEED = 2000
-# A metro tunnel under a trolley, at about 1 M points a metre.
-TUNNEL = {"design": "5.5x1.2-key22.5", "scanner": "trolley", "spacing_mm": 5.0, "intensity": "reflectance"}
+TUNNEL = {"design": "5.5x1.2-key22.5", "scanner": "trolley", "intensity": "reflectance"}
 
 
-def scan_of(folder: Path, length_m: int) -> Path:
-    path = folder / f"tunnel-{length_m}m.las"
+def scan_of(folder: Path, length_m: int, spacing_mm: float) -> Path:
+    path = folder / f"tunnel-{length_m}m-{spacing_mm:g}mm.las"
     if not path.exists():
-        write_scan(random_spec(SEED, length_m=float(length_m), **TUNNEL), path)
+        write_scan(random_spec(SEED, length_m=float(length_m), spacing_mm=spacing_mm, **TUNNEL), path)
     return path
 
 
@@ -56,13 +55,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--lengths", type=int, nargs="+", default=[12, 50, 500], metavar="M")
+    parser.add_argument("--spacing", type=float, default=5, metavar="MM", help="5 gives 1 M points a metre")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         # Compiling happens once after installing, and is not timed.
-        analyze(scan_of(arguments.folder, 5), Path(scratch))
+        analyze(scan_of(arguments.folder, 5, 10), Path(scratch))
     print("| Length | Points | Reading alone | `analyze` | Rate | Peak memory | Second run |\n" + "|---" * 7 + "|")
     for length_m in arguments.lengths:
-        path = scan_of(arguments.folder, length_m)
+        path = scan_of(arguments.folder, length_m, arguments.spacing)
         points, floor_s = read_alone(path)
         with TemporaryDirectory(dir=arguments.folder) as scratch:
             first_s, peak_gib, summary = analyze(path, Path(scratch))

@@ -13,7 +13,9 @@ import numpy as np
 from pipelines.scan.robust import spread
 
 HALF_STRIP_MM = 60.0
-FLANK_FROM_MM = 22.0
+FLANK_FROM_MM = 16.0
+# A point this far inside both walls is on a cable in front of them, and says nothing about the wall behind it.
+IN_FRONT_MM = 12.0
 BIN_MM = 0.5
 CENTRES = 50
 """Bins on each side of the trial line in which the centre is sought."""
@@ -93,6 +95,7 @@ class Reader:
         flank = np.abs(across) > FLANK_FROM_MM
         behind = np.where(across < 0, strip.behind_before_mm[some], strip.behind_after_mm[some])[flank]
         self._noise_mm = max(1.15 * spread(behind[np.abs(behind) < 10]), 0.3)
+        self._on_wall = np.maximum(strip.behind_before_mm, strip.behind_after_mm) > -4 * self._noise_mm
         self._points = (strip.behind_before_mm, strip.behind_after_mm, strip.shade, self._parts)
         self._flanks, shade_noise = _flanks(strip.across_mm, *self._points, len(counts), self._noise_mm)
         self._shade_noise = max(1.15 * shade_noise, 0.004)
@@ -112,7 +115,7 @@ class Reader:
 
     def look(self, across_mm: np.ndarray, width_mm: float) -> Look:
         """Learn the joint's look from the points now in it."""
-        core = np.flatnonzero(np.abs(across_mm) < max(0.4 * width_mm, 2.5))
+        core = np.flatnonzero((np.abs(across_mm) < max(0.4 * width_mm, 2.5)) & self._on_wall)
         flanks = self._flanks[self._parts[core]]
         core, flanks = core[flanks[:, 0, 0] > 0], flanks[flanks[:, 0, 0] > 0]
         if len(core) < 12:
@@ -125,8 +128,7 @@ class Reader:
 
     def filled(self, across_mm: np.ndarray, width_mm: float) -> float:
         """The density of points in the joint, as a share of that on the wall just beside it."""
-        on_wall = np.maximum(self.strip.behind_before_mm, self.strip.behind_after_mm) > -4 * self._noise_mm
-        apart_mm = np.abs(across_mm[on_wall])
+        apart_mm = np.abs(across_mm[self._on_wall])
         beside = np.sum((apart_mm > width_mm / 2) & (apart_mm < width_mm / 2 + 20)) / 40
         return float(np.sum(apart_mm <= width_mm / 2) / max(width_mm * beside, 1))
 
@@ -163,7 +165,7 @@ def _flanks(
     """(parts, side, 3): whether the part is usable, and its flank's depth and shade. Also the scatter of shade."""
     sums = np.zeros((parts, 2, 5))
     for i in range(len(across)):
-        if abs(across[i]) > FLANK_FROM_MM:
+        if abs(across[i]) > FLANK_FROM_MM and max(before[i], after[i]) > -IN_FRONT_MM:
             side = int(across[i] > 0)
             behind = after[i] if side else before[i]
             sums[part[i], side, 4] += 1
@@ -204,7 +206,7 @@ def _edge_gains(
     enter, leave = np.zeros((len(flanks), bins + 1)), np.zeros((len(flanks), bins + 1))
     for i in range(len(across)):
         at, k = across[i] / BIN_MM + bins / 2, part[i]
-        if not (0 <= at < bins and flanks[k, 0, 0]):
+        if not (0 <= at < bins and flanks[k, 0, 0] and max(before[i], after[i]) > -IN_FRONT_MM):
             continue
         low, high = (before[i] - flanks[k, 0, 1]) / noise, (after[i] - flanks[k, 1, 1]) / noise
         on_low, on_high = _bell(low), _bell(high)

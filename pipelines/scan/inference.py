@@ -26,6 +26,8 @@ SIZES = np.radians(np.arange(6, 100, 0.1))
 KEY_TRIALS, GAP_TRIALS, FINALISTS = 3, 5, 3
 CLEAR_SCORE, PLAIN_SCORE = 0.45, 0.65
 LEAST_SUPPORT = 0.45
+# One erector lifts all the segments, so they are much of a size. A cable taken for a joint halves one.
+MOST_UNEVEN = 1.6
 NARROWEST_SEGMENT = np.radians(22)
 TURN = np.radians(np.arange(0, 360, 0.1))
 
@@ -47,13 +49,11 @@ def choose_design(rings: Sequence[SeamCandidates], diameter_m: float, width_m: f
     drawn = partial(_drawn, diameter_m=diameter_m, width_m=width_m, lean=_key_lean(rings))
     regular = [drawn(sizes) for sizes in _regular_rings(_gap_sizes(rings, diameter_m), _key_sizes(keys, diameter_m))]
     few = rings[:: len(rings) // 5 + 1]
-    regular = sorted(regular, key=lambda design: cost * len(design.segment_angles_deg) - _value(few, design))[
-        :FINALISTS
-    ]
+    regular.sort(key=lambda design: cost * len(design.segment_angles_deg) - _value(few, design))
     traced = [_traced_ring(rings, keys, size, diameter_m) for size in _key_sizes(keys, diameter_m)]
     rivals = [
         *((design, 1.0) for design in shipped),
-        *((_refined(rings, design), REGULAR_SUFFICES) for design in regular),
+        *((_refined(rings, design), REGULAR_SUFFICES) for design in regular[:FINALISTS]),
         *((drawn(sizes), TRACED_SUFFICES) for sizes in traced if len(sizes)),
     ]
     values = [_value(rings, design) for design, _ in rivals]
@@ -173,7 +173,8 @@ def _traced_ring(rings: Sequence[SeamCandidates], keys: np.ndarray, key_size: fl
     # The track bed hides the same joints of every ring when the key keeps near the crown.
     standard = min(float(np.median(sizes)), max(sizes[0], sizes[-1]), np.radians(85))
     parts = np.maximum(np.rint(sizes / standard - 0.1), 1).astype(int)
-    return np.r_[key_size, np.repeat(sizes / parts, parts)]
+    sizes = np.repeat(sizes / parts, parts)
+    return np.r_[key_size, sizes] if sizes.max() < MOST_UNEVEN * sizes.min() else np.empty(0)
 
 
 def _agreed_joints(votes: np.ndarray, views: np.ndarray, key_size: float) -> np.ndarray:
