@@ -156,7 +156,7 @@ def _draw_wall(
     (out / "wall").mkdir()
 
     def draw(slab: int) -> float:
-        planes, _ = draw_slab(slabs, slab, wall_level(cells, slab, sections, grid, noise_mm), labeller, grid)
+        planes = draw_slab(slabs, slab, wall_level(cells, slab, sections, grid, noise_mm), labeller, grid)
         write_wall_tile(out / "wall", slab, planes, sections, grid, has_intensity)
         return shade_scatter(planes)
 

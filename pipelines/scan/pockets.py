@@ -10,7 +10,7 @@ from pipelines.scan.grid import PIXEL_M, Grid, row_of
 from pipelines.scan.robust import wrap
 from pipelines.scan.wall import Patch
 
-POCKET = np.dtype([(name, float) for name in ("along_m", "angle", "length_m", "width_m", "depth_mm")])
+POCKET = np.dtype([(name, float) for name in ("along_m", "angle", "length_m", "width_m")])
 # A pocket's sloping side counts from this tilt, once it is nearly past the wall's level.
 LEAST_TILT = np.tan(np.radians(20))
 NEARLY_MM = 3.0
@@ -51,7 +51,7 @@ def find_pockets(patch: Patch, grid: Grid) -> np.ndarray:
         narrow = min(across, along) * PIXEL_M
         if narrow > max(SMALLEST_M, max(across, along) * PIXEL_M / MOST_ELONGATED) and inside.sum() >= LEAST_PIXELS:
             middle = (patch.first_row + top + length / 2) * PIXEL_M, (left + width / 2) * grid.pitch - np.pi
-            pockets.append((*middle, length * PIXEL_M, width * PIXEL_M, patch.relief_mm[box][inside].max()))
+            pockets.append((*middle, length * PIXEL_M, width * PIXEL_M))
     return np.sort(np.array(pockets, POCKET), order="along_m")
 
 
@@ -63,7 +63,7 @@ def between(pockets: np.ndarray, start_m: float, end_m: float) -> np.ndarray:
 def blank_pockets(patch: Patch, pockets: np.ndarray, grid: Grid) -> None:
     """Empty the patch's pixels in and just round each pocket."""
     along = patch.along_m
-    for middle_m, angle, length_m, width_m, _ in between(pockets, along[0] - LARGEST_M, along[-1] + LARGEST_M).tolist():
+    for middle_m, angle, length_m, width_m in between(pockets, along[0] - LARGEST_M, along[-1] + LARGEST_M).tolist():
         top, left = (
             row_of(middle_m - length_m / 2) - patch.first_row,
             int((angle + np.pi) / grid.pitch - width_m / PIXEL_M / 2),

@@ -36,7 +36,7 @@ COLUMNS = {
     ),
     # The vertices of each joint's centre line, in drawing order. seen is False where its place is only inferred.
     "joints": ("kind", "ring", "joint", "along_m", "angle_deg", "seen"),
-    "pockets": ("along_m", "angle_deg", "length_m", "width_m", "depth_mm"),
+    "pockets": ("along_m", "angle_deg", "length_m", "width_m"),
     # A thinned cloud for viewing. ring is -1 and segment 0 where there is none. label is a PointClass.
     "cloud": ("along_m", "x", "y", "z", "ring", "segment", "label", "offset_mm"),
     # Points across each reading's joint, measured or not. used marks those that the fits rest on.

@@ -78,8 +78,8 @@ class Wall:
         return rows
 
 
-def draw_slab(slabs: Slabs, slab: int, level: Level, labeller: Labeller, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """Label a slab's points and write its images beside it. Returns its planes (rows, 4, columns) and kept points."""
+def draw_slab(slabs: Slabs, slab: int, level: Level, labeller: Labeller, grid: Grid) -> np.ndarray:
+    """Label a slab's points and write its images beside it. Returns its planes (rows, 4, columns)."""
     sums = np.zeros((ROWS_PER_SLAB, grid.columns, 4), np.float32)
     kept = np.full((ROWS_PER_SLAB // KEPT, grid.columns // KEPT, 5), np.nan, np.float32)
     offered = np.zeros(kept.shape[:2], np.uint32)
@@ -92,7 +92,7 @@ def draw_slab(slabs: Slabs, slab: int, level: Level, labeller: Labeller, grid: G
     planes = _means(sums, cv2.dilate(touching, np.ones((3, 3), np.uint8)), level.outer_mm)
     planes.tofile(slabs.folder / f"wall-{slab}")
     kept.tofile(slabs.folder / f"kept-{slab}")
-    return planes, kept
+    return planes
 
 
 def shade_scatter(planes: np.ndarray) -> float:
