@@ -4,6 +4,7 @@ import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import ClassVar
 
 from pipelines.errors import InputError
 
@@ -17,6 +18,8 @@ class RingDesign:
 
     `key_taper_deg` is the key's angle at its wide face less that at its narrow face, or None where unknown.
     """
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     name: str
     diameter_m: float
@@ -35,24 +38,33 @@ class RingDesign:
             raise ValueError("key_taper_deg must be from 0 to less than twice the key's angle")
 
 
-def read_designs(path: Path) -> tuple[RingDesign, ...]:
-    """The `[[design]]` tables of a TOML file, or its top-level keys as one design."""
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return tuple(
-            RingDesign(**{"name": path.stem, **table, "segment_angles_deg": tuple(table.get("segment_angles_deg", ()))})
-            for table in document.get("design", [document])
-        )
-    except (OSError, TypeError, ValueError) as fault:
-        raise InputError(
-            f"{path.name} is not a usable ring design: {fault}. Write it as UTF-8 TOML with the keys name, diameter_m, "
-            "width_m, segment_angles_deg and, if known, key_taper_deg."
-        ) from fault
-
-
 @cache
 def shipped_designs() -> tuple[RingDesign, ...]:
-    return read_designs(Path(__file__).with_name("designs.toml"))
+    tables = tomllib.loads(Path(__file__).with_name("designs.toml").read_text(encoding="utf-8"))["design"]
+    return tuple(RingDesign(**table | {"segment_angles_deg": tuple(table["segment_angles_deg"])}) for table in tables)
+
+
+def read_design(path: Path) -> RingDesign:
+    """A user's TOML file: the keys at its top, or under one `[[design]]` as in the shipped file."""
+    # Imported here, since the simulator uses the shipped designs on hosts that have no pydantic.
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        match table:
+            case {"design": [dict(inner)] | dict(inner)}:
+                table = inner
+            case {"design": list(several)}:
+                raise ValueError(f"it holds {len(several)} designs, and must hold one")
+        return TypeAdapter(RingDesign).validate_python({"name": path.stem} | table)
+    except ValidationError as fault:
+        reason = "; ".join(": ".join([*map(str, error["loc"][:1]), error["msg"].lower()]) for error in fault.errors())
+    except (OSError, ValueError) as fault:
+        reason = str(fault)
+    raise InputError(
+        f"{path.name} is not a usable ring design ({reason}). Write it as UTF-8 TOML with the keys diameter_m, "
+        "width_m, segment_angles_deg and, if you wish, name and key_taper_deg."
+    )
 
 
 def find_design(name_or_file: str) -> RingDesign:
@@ -65,7 +77,4 @@ def find_design(name_or_file: str) -> RingDesign:
         raise InputError(
             f"{name_or_file} is neither a file nor a shipped ring design. Choose from {', '.join(by_name)}."
         )
-    designs = read_designs(path)
-    if len(designs) != 1:
-        raise InputError(f"{path.name} holds {len(designs)} ring designs. Keep only the one for this tunnel.")
-    return designs[0]
+    return read_design(path)
