@@ -37,7 +37,8 @@ class Places:
     piece: np.ndarray
     side: np.ndarray
     lean: np.ndarray
-    all_seams_known: bool
+    piece_is_sure: np.ndarray
+    """False where a joint that was missed, or seen only faintly, may lie between the place and its wall."""
 
     def aside(self, across_m: float, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         inter = np.isnan(self.lean)
@@ -93,8 +94,7 @@ def measure_sides(places: Places, patch: Patch, clean: CleanWall, shell: Shell, 
         patch.count, clean.residual_mm, clean.pieces, clean.off, rows, columns, places.piece, places.lean
     )
     count, (on, off) = blocks[..., 0], ahead.T
-    # Where a joint may have been missed, only the wall straight out from a place can say whose segment it is.
-    own = off <= 2 + MOST_OFF_AHEAD * (on + off) if places.all_seams_known else on > off
+    own = np.where(places.piece_is_sure, off <= 2 + MOST_OFF_AHEAD * (on + off), on > off)
     across, along, residual = np.moveaxis(blocks[..., 1:] / np.maximum(count, 1)[..., None], -1, 0)
 
     surfaces = [shell.surfaces[piece] for piece in places.piece]

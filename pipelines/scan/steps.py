@@ -14,6 +14,7 @@ from pipelines.scan.sides import LEAST_NEAR_POINTS, Places, Sides
 INTER_ANGLES = np.radians(np.arange(-178, 180, 4))
 # The step jumps where an intra-ring joint comes in, so a reading moves aside, keeping within 5 degrees of the next.
 MOST_NUDGE = np.radians(0.49)
+FAINT_SEAM_REACH_M = 0.2
 INTRA_SHARES = np.array([0.2, 0.5, 0.8])
 """Of the ring's width."""
 # Past this a reading could not tell a millimetre or two of movement from noise. A rougher wall is allowed more.
@@ -59,14 +60,10 @@ def inter_spots(edge: Edge, before: Ring, after: Ring, grid: Grid) -> Spots:
 
 def inter_places(spots: Spots, ring: Ring, side: int, grid: Grid) -> Places:
     pieces = ring.piece_at(spots.along_m, spots.angle, grid)
-    return Places(
-        spots.along_m,
-        spots.angle,
-        pieces,
-        np.full(len(pieces), side),
-        np.full(len(pieces), np.nan),
-        ring.key_angle is not None,
-    )
+    faint = ring.seam_angles(spots.along_m, grid)[:, [not seam.plain for seam in ring.seams]]
+    clear_m = np.abs(wrap(faint - spots.angle[:, None])).min(axis=1, initial=np.pi) * grid.radius_m
+    sure = (clear_m > FAINT_SEAM_REACH_M) & (ring.key_angle is not None)
+    return Places(spots.along_m, spots.angle, pieces, np.full(len(pieces), side), np.full(len(pieces), np.nan), sure)
 
 
 def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
@@ -78,8 +75,8 @@ def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
     angle = wrap(ring.seam_angles(along, grid)[np.arange(len(seams)), seams])
     lean, ones = np.array([seam.lean for seam in ring.seams])[seams], np.ones(len(seams), int)
     before, after = (
-        Places(along, angle, (seams - 1) % len(numbers), -ones, lean, True),
-        Places(along, angle, seams, ones, lean, True),
+        Places(along, angle, (seams - 1) % len(numbers), -ones, lean, ones > 0),
+        Places(along, angle, seams, ones, lean, ones > 0),
     )
     doubt = np.array(["" if seam.seen or seam.predicted else HIDDEN_SEAM for seam in ring.seams])[seams]
     return Spots(numbers[seams], along, angle, doubt), before, after

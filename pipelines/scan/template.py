@@ -15,7 +15,7 @@ TOLERANCE_M = 0.022
 DESIGN_KEPT_M = 0.01
 # In so short a piece of a ring, a pocket's edge is as long as a joint, and the key's skew cannot be told.
 SLIVER_M = 0.3
-USUAL_KEY_LEAN = 0.1
+USUAL_KEY_LEAN, MOST_FAINT_LEAN = 0.1, 0.04
 # What chance scores, and what it costs when a joint that should be in plain view is not there.
 CHANCE, ABSENT = 0.25, 0.2
 LEAST_VALUE = 0.55
@@ -102,6 +102,7 @@ def predict_seams(ring: Ring, grid: Grid) -> Ring:
         return replace(ring, seams=tuple(seam if seam.plain else replace(seam, number=0) for seam in ring.seams))
     if ring.high.along_m - ring.low.along_m < SLIVER_M:
         return replace(ring, seams=tuple(replace(seam, seen=seam.plain, predicted=False) for seam in ring.seams))
+    ring = replace(ring, seams=tuple(_doubted(seam, ring) for seam in ring.seams))
     by_number = {seam.number: seam for seam in ring.seams}
     mirrors = {1: by_number[max(by_number)], max(by_number): by_number[1]}
     misses = {
@@ -134,6 +135,20 @@ def predict_seams(ring: Ring, grid: Grid) -> Ring:
         return replace(seam, angle=seam.angle + move, lean=lean, seen=False, guard_m=guard_m, predicted=True)
 
     return replace(ring, seams=tuple(map(predicted, ring.seams)))
+
+
+def _doubted(seam: Seam, ring: Ring) -> Seam:
+    """A faint line as no joint, where the rest of the ring does not bear it out."""
+    if seam.plain or seam.drawn_angle is None:
+        return seam
+    key_sides = [other for other in ring.seams if other.number in (1, max(each.number for each in ring.seams))]
+    if seam in key_sides:
+        # Any two stains can pass for a key that is really under the bed.
+        return seam if any(side.plain or side.predicted for side in key_sides) else replace(seam, seen=False)
+    # Only the key's sides run askew, so a line that does elsewhere has followed a cable.
+    return (
+        seam if abs(seam.lean) < MOST_FAINT_LEAN else Seam(seam.number, seam.drawn_angle, drawn_angle=seam.drawn_angle)
+    )
 
 
 def _without_design(ring: Ring, found: SeamCandidates, best_first: np.ndarray) -> Ring:
