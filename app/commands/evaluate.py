@@ -9,7 +9,7 @@ import click
 from app.commands._evaluate_pictures import enhancement, pictures
 
 # Seeds from here up are kept out of development, so that the default run is a fair test.
-FIRST_HELD_OUT_SEED = 3000
+FIRST_HELD_OUT_SEED = 4000
 
 
 @click.command()

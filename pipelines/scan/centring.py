@@ -25,8 +25,9 @@ CENTRES_MM = np.arange(-CENTRES, CENTRES + 1) * BIN_MM
 # A point that fits nothing is this likely, beside one that fits exactly.
 ODD = 0.03
 GROOVE_DEPTH_MM = 20.0
-# A beam that straddles an edge returns a point behind the wall, beside the groove, this often.
-MIXED = 0.25
+# A beam that straddles an edge returns a point behind the wall, beside the groove. So a sunken point is held this
+# likely on the wall, against 1 in the groove, and it is mainly the points on the wall that place the edges.
+MIXED = 0.7
 # Past this many units of log-likelihood a piece of the strip has less and less say: it may be a bracket or a stain.
 MOST_SAY = 6.0
 POINTS_PER_PART = 70

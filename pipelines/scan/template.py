@@ -144,7 +144,8 @@ def _doubted(seam: Seam, ring: Ring) -> Seam:
     key_sides = [other for other in ring.seams if other.number in (1, max(each.number for each in ring.seams))]
     if seam in key_sides:
         # Any two stains can pass for a key that is really under the bed.
-        return seam if any(side.plain or side.predicted for side in key_sides) else replace(seam, seen=False)
+        borne_out = any(side.plain or side.predicted for side in key_sides) or all(side.seen for side in key_sides)
+        return seam if borne_out else replace(seam, seen=False)
     # Only the key's sides run askew, so a line that does elsewhere has followed a cable.
     return (
         seam if abs(seam.lean) < MOST_FAINT_LEAN else Seam(seam.number, seam.drawn_angle, drawn_angle=seam.drawn_angle)
