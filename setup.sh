@@ -17,7 +17,19 @@ fail() {
 }
 
 # Fails where there is no apt-get, or no right to use it.
-system_install() {
+system_# Numba compiles on first use, which would otherwise hold up the first scan for a minute.
+compile_analysis() {
+    [ -n "$(find pipelines/scan -name '*.nbi' -print -quit)" ] && return
+    echo "Compiling the scan analysis"
+    local scratch
+    scratch=$(mktemp -d)
+    .venv/bin/tunnelscope simulate "$scratch/scan.las" --seed 2 --length 3 --spacing 10 >/dev/null &&
+        TUNNELSCOPE_WORKSPACE=$scratch/workspace .venv/bin/tunnelscope analyze "$scratch/scan.las" >/dev/null ||
+        fail "A trial analysis failed; the lines above say why."
+    rm -r "$scratch"
+}
+
+install() {
     local as_root=()
     command -v apt-get >/dev/null || return 1
     if [ "$(id -u)" != 0 ]; then
@@ -104,11 +116,24 @@ check_browser() {
     system_install chromium || fail "The browser test needs chromium or google-chrome on PATH. Install one."
 }
 
+# Numba compiles on first use, which would otherwise hold up the first scan for a minute.
+compile_analysis() {
+    [ -n "$(find pipelines/scan -name '*.nbi' -print -quit)" ] && return
+    echo "Compiling the scan analysis"
+    local scratch
+    scratch=$(mktemp -d)
+    .venv/bin/tunnelscope simulate "$scratch/scan.las" --seed 2 --length 3 --spacing 10 >/dev/null &&
+        TUNNELSCOPE_WORKSPACE=$scratch/workspace .venv/bin/tunnelscope analyze "$scratch/scan.las" >/dev/null ||
+        fail "A trial analysis failed; the lines above say why."
+    rm -r "$scratch"
+}
+
 install() {
     make_environment
     install_packages "$1"
     check_open3d
     check_java
+    compile_analysis
 }
 
 cd "$(dirname "$0")"

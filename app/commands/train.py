@@ -101,7 +101,8 @@ def enhancer(
     from pipelines.errors import InputError
     from pipelines.training.loop import Plan
     from pipelines.training.pictures.enhancer import WEIGHT_DECAY, train_enhancer
-    from pipelines.training.pictures.example import picture_files, read_picture
+    from pipelines.training.pictures.example import picture_files
+    from pipelines.video.pictures import read_picture
 
     pictures = []
     for folder in folders:

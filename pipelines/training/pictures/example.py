@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from pipelines.errors import InputError
+from pipelines.video.pictures import read_picture
+from pipelines.video.result import PICTURE_SUFFIXES
 
 IGNORED = 255
 """The label of a pixel of which nothing is known."""
 
 MAYBE = 128
 """`MAYBE + k` labels a pixel that is class k or background: inside a box, or in a picture nobody searched for k."""
-
-PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,6 @@ def picture_files(folder: Path) -> list[Path]:
     return sorted(
         path for path in folder.rglob("*") if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".")
     )
-
-
-def read_picture(path: Path) -> np.ndarray:
-    """The upright RGB picture."""
-    try:
-        content = np.fromfile(path, np.uint8)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Restore it, or take it out of the set.") from error
-    picture = cv2.imdecode(content, cv2.IMREAD_COLOR_RGB) if content.size else None
-    if picture is None:
-        raise InputError(f"{path} does not decode as a picture. Save it again as JPEG or PNG, or take it out.")
-    return picture
 
 
 def paired(picture_path: Path, labels: np.ndarray, labels_path: Path) -> Example:

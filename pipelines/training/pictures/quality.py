@@ -10,7 +10,8 @@ from skimage.metrics import structural_similarity
 
 from pipelines.errors import InputError
 from pipelines.training.pictures.degrade import expose
-from pipelines.training.pictures.example import picture_files, read_picture
+from pipelines.training.pictures.example import picture_files
+from pipelines.video.pictures import read_picture
 
 Method = Callable[[np.ndarray], np.ndarray]
 
