@@ -17,19 +17,7 @@ fail() {
 }
 
 # Fails where there is no apt-get, or no right to use it.
-system_# Numba compiles on first use, which would otherwise hold up the first scan for a minute.
-compile_analysis() {
-    [ -n "$(find pipelines/scan -name '*.nbi' -print -quit)" ] && return
-    echo "Compiling the scan analysis"
-    local scratch
-    scratch=$(mktemp -d)
-    .venv/bin/tunnelscope simulate "$scratch/scan.las" --seed 2 --length 3 --spacing 10 >/dev/null &&
-        TUNNELSCOPE_WORKSPACE=$scratch/workspace .venv/bin/tunnelscope analyze "$scratch/scan.las" >/dev/null ||
-        fail "A trial analysis failed; the lines above say why."
-    rm -r "$scratch"
-}
-
-install() {
+system_install() {
     local as_root=()
     command -v apt-get >/dev/null || return 1
     if [ "$(id -u)" != 0 ]; then
