@@ -97,7 +97,8 @@ def lay_out(ring: Ring, found: SeamCandidates, design: RingDesign | None) -> Rin
 
 def predict_seams(ring: Ring, grid: Grid) -> Ring:
     """Where the plain joints keep closely to the design, so do those behind a cable or too smooth to see well."""
-    if ring.key_angle is None:
+    key_angle = ring.key_angle
+    if key_angle is None:
         # With no design to vouch for it, a faint line is not a joint.
         return replace(ring, seams=tuple(seam if seam.plain else replace(seam, number=0) for seam in ring.seams))
     if ring.high.along_m - ring.low.along_m < SLIVER_M:
@@ -113,7 +114,7 @@ def predict_seams(ring: Ring, grid: Grid) -> Ring:
     known = [(by_number[number].angle, miss) for number, miss in misses.items() if number not in mirrors]
     if mirrors.keys() <= misses.keys():
         # In a ring cut short the wedge is not at its mid-width, and only its middle keeps to the design.
-        known.append((ring.key_angle, sum(misses[number] for number in mirrors) / 2))
+        known.append((key_angle, sum(misses[number] for number in mirrors) / 2))
     places, shifts = np.array(known).reshape(-1, 2).T
     keeps = np.abs(shifts - np.median(shifts)) < DESIGN_KEPT_M if known else np.zeros(0, bool)
     if keeps.sum() < 2 or np.ptp(shifts[keeps]) > DESIGN_KEPT_M or np.sum(~keeps) > 1:
