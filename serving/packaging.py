@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import ZipFile
 
 import yaml
-from model_archiver import ModelArchiver, ModelArchiverConfig
+from model_archiver import ModelArchiverConfig
+from model_archiver.model_packaging_utils import ModelExportUtils
 
 from serving import wire
 from serving.catalogue import Lane, Model
@@ -46,16 +48,20 @@ def package(model: Model, lane: Lane, store: Path) -> str:
     settings = store / f"{name}.yaml"
     values = {"minWorkers": workers, "maxWorkers": workers, "responseTimeout": ANSWER_WITHIN_S[lane]}
     settings.write_text(yaml.safe_dump(values | {"handler": {"model": model.name, "lane": lane.value}}), "utf-8")
-    ModelArchiver.generate_model_archive(
-        ModelArchiverConfig(
-            model_name=name,
-            version=model.version(),
-            handler=str(Path(__file__).with_name("handler.py")),
-            serialized_file=str(model.weights()),
-            config_file=str(settings),
-            export_path=str(store),
-        )
+    handler, weights = Path(__file__).with_name("handler.py"), model.weights()
+    described = ModelArchiverConfig(
+        model_name=name,
+        version=model.version(),
+        handler=str(handler),
+        serialized_file=str(weights),
+        config_file=str(settings),
     )
+    # The archiver's own packing works in a folder of the model's name in the shared temporary one, and deletes
+    # whatever is there: another server's files, or the user's.
+    with ZipFile(store / f"{name}.mar", "w", strict_timestamps=False) as archive:
+        archive.writestr("MAR-INF/MANIFEST.json", ModelExportUtils.generate_manifest_json(described))
+        for file in (handler, weights, settings):
+            archive.write(file, file.name)
     return f"{name}.mar"
 
 

@@ -99,7 +99,7 @@ def test_an_alias_renames_a_label(folder, alias, label):
         (lambda f: masks(f, TRUTH * 9), "隧道.png holds the value 45"),
         (lambda f: masks(f, TRUTH[:20]), "labels a picture of 40 x 20"),
         (lambda f: masks(f, np.dstack([TRUTH] * 3)), "one class id a pixel"),
-        (lambda f: (masks(f), (f / "images" / "隧道.png").write_bytes(b"")), "隧道.png does not decode"),
+        (lambda f: (masks(f), (f / "images" / "隧道.png").write_bytes(b"")), "隧道.png cannot be read"),
         (lambda f: (masks(f), (f / "masks" / "隧道.png").write_bytes(b"text")), "隧道.png does not decode"),
         (lambda f: coco(f, name="pylon"), "--alias 'pylon=CLASS'"),
         (lambda f: coco(f, file_name="gone.jpg"), "gone.jpg, which was not found"),
