@@ -76,7 +76,7 @@ def _place_seam(points: np.ndarray, unit_m: float, own: Lined, k: int, grid: Gri
     across, along, depth, shade = points
     if len(across) < 20:
         return replace(seam, seen=False)
-    half_m = (ring.high.along_m - ring.low.along_m) / 2
+    half_m = ring.width_m / 2
     places = np.linspace(-half_m, half_m, 7)
     angles = seam.angle + seam.lean * places / grid.radius_m
     walls = [

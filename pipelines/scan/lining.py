@@ -75,11 +75,9 @@ def find_segments(found: FoundRings, wall: Wall, design: RingDesign | None) -> t
     """Each ring with its seams and its segments' faces, and the design that they follow."""
     candidates = list(in_parallel(lambda ring: seam_candidates(ring, found.pockets, wall), found.rings))
     if design is None:
-        widths = [ring.high.along_m - ring.low.along_m for ring in found.rings]
-        whole = [
-            width for ring, width in zip(found.rings, widths, strict=True) if ring.low.is_joint and ring.high.is_joint
-        ]
-        design = choose_design(candidates, 2 * wall.grid.radius_m, float(np.median(whole or [max(widths)])))
+        whole = [ring.width_m for ring in found.rings if ring.low.is_joint and ring.high.is_joint]
+        width_m = float(np.median(whole)) if whole else max(ring.width_m for ring in found.rings)
+        design = choose_design(candidates, 2 * wall.grid.radius_m, width_m)
 
     def line(job: tuple[Ring, SeamCandidates]) -> Lined:
         ring = lay_out(*job, design)

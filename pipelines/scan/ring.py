@@ -69,6 +69,11 @@ class Ring:
         return (self.low.along_m + self.high.along_m) / 2
 
     @property
+    def width_m(self) -> float:
+        """As scanned, so less than the design's in a ring cut short."""
+        return self.high.along_m - self.low.along_m
+
+    @property
     def span_m(self) -> tuple[float, float]:
         """Everything of the ring lies within, however its faces lean and wander."""
         reach = [np.hypot(face.lean_up_m, face.lean_right_m) + ROUGH_GUARD_M for face in (self.low, self.high)]

@@ -64,7 +64,7 @@ def seam_candidates(ring: Ring, pockets: np.ndarray, wall: Wall) -> SeamCandidat
     base, depth = base_image(patch, usable, ring.middle_m, grid)
     strands = contrasts(_strands(patch.count * usable, patch.depth_mm - depth, patch.shade))
 
-    half_rows = (ring.high.along_m - ring.low.along_m) / 2 / PIXEL_M
+    half_rows = ring.width_m / 2 / PIXEL_M
     steps = int(MOST_LEAN * half_rows / LEAN_STEP_PIXELS)
     leans = np.array(sorted(np.arange(-steps, steps + 1) * LEAN_STEP_PIXELS / half_rows, key=abs))
     rows = (patch.along_m[0] - ring.middle_m) / PIXEL_M + STRAND * np.arange(len(strands)) + (STRAND - 1) / 2

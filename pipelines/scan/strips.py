@@ -24,7 +24,7 @@ def gather_strips(ring: Ring, edge: Edge, slabs: Slabs, grid: Grid) -> tuple[lis
     unit_m = float(np.clip(np.sqrt(SPARSE_PER_M2 / max(density, 1)), 1, MOST_WIDENING)) / 1000
     seams = np.array([(seam.angle, seam.lean) for seam in ring.seams])
     turn = np.abs(wrap(grid.angles()[:, None] - seams[:, 0])) * grid.radius_m
-    reach = np.abs(seams[:, 1]) * (ring.high.along_m - ring.low.along_m) / 2 + 1.2 * HALF_STRIP_MM * unit_m
+    reach = np.abs(seams[:, 1]) * ring.width_m / 2 + 1.2 * HALF_STRIP_MM * unit_m
     nearest = np.where((turn < reach).any(axis=1), turn.argmin(axis=1), -1)
     faces = np.array([edge.along_m, ring.high.at(grid.angles())]) - ring.middle_m
     found = [np.empty((0, 5), np.float32)]

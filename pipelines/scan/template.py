@@ -90,7 +90,7 @@ def lay_out(ring: Ring, found: SeamCandidates, design: RingDesign | None) -> Rin
     for side, other in ((0, -1), (-1, 0)):
         if not met[side]:
             # The key's sides mirror each other. With neither seen, the wedge may point either way.
-            doubt_m = 0 if met[other] else _key_lean(design) * (ring.high.along_m - ring.low.along_m) / 2
+            doubt_m = 0 if met[other] else _key_lean(design) * ring.width_m / 2
             seams[side] = replace(seams[side], lean=-float(leans[other]), guard_m=seams[side].guard_m + doubt_m)
     return replace(ring, seams=with_cuts(seams), key_angle=fit.key_angle)
 
@@ -101,7 +101,7 @@ def predict_seams(ring: Ring, grid: Grid) -> Ring:
     if key_angle is None:
         # With no design to vouch for it, a faint line is not a joint.
         return replace(ring, seams=tuple(seam if seam.plain else replace(seam, number=0) for seam in ring.seams))
-    if ring.high.along_m - ring.low.along_m < SLIVER_M:
+    if ring.width_m < SLIVER_M:
         return replace(ring, seams=tuple(replace(seam, seen=seam.plain, predicted=False) for seam in ring.seams))
     ring = replace(ring, seams=tuple(_doubted(seam, ring) for seam in ring.seams))
     by_number = {seam.number: seam for seam in ring.seams}
@@ -119,7 +119,7 @@ def predict_seams(ring: Ring, grid: Grid) -> Ring:
     keeps = np.abs(shifts - np.median(shifts)) < DESIGN_KEPT_M if known else np.zeros(0, bool)
     if keeps.sum() < 2 or np.ptp(shifts[keeps]) > DESIGN_KEPT_M or np.sum(~keeps) > 1:
         return ring
-    half_m = (ring.high.along_m - ring.low.along_m) / 2
+    half_m = ring.width_m / 2
 
     def predicted(seam: Seam) -> Seam:
         mirror = mirrors.get(seam.number)
