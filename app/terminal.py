@@ -15,12 +15,12 @@ from pipelines.limits import Limits
 from pipelines.reports.export import write_outputs
 from pipelines.reports.footage import clock_words, event_words, hazard_words, range_words
 from pipelines.reports.summary import extent, finding, place
-from pipelines.run import Progress
 from pipelines.store import inspections
 from pipelines.store.live import Alarm
 from pipelines.store.workspace import Workspace
 from pipelines.video.frames import Unknown
 from pipelines.video.scenes import Level
+from pipelines.work import Progress
 
 EVENTS_SHOWN = 5
 

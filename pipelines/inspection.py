@@ -8,9 +8,9 @@ from pipelines.chainage import Anchor
 from pipelines.errors import TunnelscopeError
 from pipelines.grading import KINDS, Status, grade_readings, grade_rings, step_events, worst_first
 from pipelines.limits import Limits
-from pipelines.run import HAZARDS_STAGE, SCAN_STAGE
 from pipelines.scan import result as scan_result
 from pipelines.scan.result import ScanResult, ScanSummary
+from pipelines.scan.stage import SCAN_STAGE
 from pipelines.sources import footage_numbers, source_of
 from pipelines.store.cache import is_cached
 from pipelines.store.inspections import Record
@@ -18,6 +18,7 @@ from pipelines.store.workspace import Workspace
 from pipelines.video.footage import Footage
 from pipelines.video.frames import read_frames
 from pipelines.video.result import HAZARDS_VERSION
+from pipelines.video.stages import HAZARDS_STAGE
 from serving.catalogue import SEGMENTER
 
 

@@ -1,5 +1,6 @@
 """What a user asks for. These are stored as JSON, so a new field needs a default and none may be renamed."""
 
+from datetime import date
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -20,6 +21,8 @@ class Options(BaseModel):
     limits: Limits | None = None
     fps: float = 5.0
     placements: tuple[Placement, ...] = ()
+    describe: bool = True
+    surveyed_on: date | None = None
 
 
 class Request(BaseModel):

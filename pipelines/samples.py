@@ -14,7 +14,7 @@ from pipelines.video.positions import read_log
 from serving.folder import ServerFolder
 
 if TYPE_CHECKING:
-    from pipelines.run import Progress
+    from pipelines.work import Progress
 
 JOB_KIND = "sample"
 LINE = "Demo line"
@@ -110,7 +110,8 @@ def queue_samples(workspace: Workspace) -> None:
 
 def make_sample(workspace: Workspace, job: Job, progress: "Progress", server: ServerFolder | None) -> str:
     """Simulate the job's files into its folder and analyse them. Returns the inspection's id."""
-    from pipelines.run import part_of, run_inspection
+    from pipelines.run import run_inspection
+    from pipelines.work import part_of
 
     key = json.loads(job.task)["sample"]
     progress(0, "Starting the simulator")

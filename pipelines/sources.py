@@ -1,11 +1,11 @@
 """Where each piece of an inspection's footage lies in the workspace, and what is known about it."""
 
-from pipelines.run import HAZARDS_STAGE, PLAYBACK_STAGE
 from pipelines.store.inspections import Record
 from pipelines.store.live import LiveRun
 from pipelines.store.workspace import Workspace
 from pipelines.video.frames import last_time_s
 from pipelines.video.result import PICTURE_FILE, Analysis, Playback, Source
+from pipelines.video.stages import HAZARDS_STAGE, PLAYBACK_STAGE
 
 INTERRUPTED = "The live run was interrupted. Nothing was watched after its last frame."
 

@@ -1,5 +1,6 @@
 """`tunnelscope analyze`."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
@@ -38,7 +39,10 @@ from pipelines.scan.settings import ScanSettings, Units, UpAxis
     "--positions", type=click.Path(path_type=Path), multiple=True, metavar="FILE", help="CSV of time_s and chainage_m."
 )
 @fps_option(5)
-@click.option("--no-describe", is_flag=True, expose_value=False, help="Write no scene reports. None are written yet.")
+@click.option("--no-describe", is_flag=True, help="Write no scene reports.")
+@click.option(
+    "--date", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="The survey's.  [default: not stated]"
+)
 def analyze(
     files: tuple[Path, ...],
     out: Path | None,
@@ -55,6 +59,8 @@ def analyze(
     video_start: tuple[str, ...],
     positions: tuple[Path, ...],
     fps: float,
+    no_describe: bool,
+    date: datetime | None,
 ) -> None:
     """Analyse scans, videos and pictures as one inspection, and store it for the dashboard.
 
@@ -78,6 +84,8 @@ def analyze(
         limits=None if limits is None else read_limits(limits),
         fps=fps,
         placements=placements(positions, starts_m, speed, anchor.start_chainage_m, reverse),
+        describe=not no_describe,
+        surveyed_on=date.date() if date else None,
     )
     workspace = Workspace.open()
     # Read now, so that a fault in the workspace's limits does not wait for the analysis.

@@ -14,6 +14,7 @@ from typing import Literal
 from pipelines.chainage import Anchor
 from pipelines.errors import InputError
 from pipelines.request import Options, Request
+from pipelines.store import decisions
 from pipelines.store.cache import Stage
 from pipelines.store.digests import digest_of_values
 from pipelines.store.workspace import Workspace, now
@@ -126,22 +127,14 @@ def newest_first(workspace: Workspace) -> list[Record]:
 
 def set_anchor(workspace: Workspace, record: Record, anchor: Anchor) -> None:
     """A person's word on chainage and ring numbers. It outlasts any run that does not give its own."""
-    _decide(workspace, record, "anchor", asdict(anchor) | {"reverse": record.options.scan.reverse})
+    decisions.decide(workspace, record.id, "anchor", asdict(anchor) | {"reverse": record.options.scan.reverse})
 
 
 def set_placement(workspace: Workspace, record: Record, number: int, placement: Placement) -> None:
     """A person's word on where input `number` was filmed. It outlasts any run that does not give its own."""
-    _decide(
-        workspace, record, "placement", {"digest": record.inputs[number].digest, "placement": placement.model_dump()}
+    decisions.decide(
+        workspace, record.id, "placement", {"digest": record.inputs[number].digest, "placement": placement.model_dump()}
     )
-
-
-def _decide(workspace: Workspace, record: Record, kind: str, value: dict) -> None:
-    with workspace.writing() as database:
-        database.execute(
-            "INSERT INTO decisions (inspection, kind, value, made_at) VALUES (?, ?, ?, ?)",
-            (record.id, kind, json.dumps(value), now()),
-        )
 
 
 def _record(workspace: Workspace, database: sqlite3.Connection, row: sqlite3.Row) -> Record:

@@ -10,8 +10,8 @@ from app.dashboard.views.anchor import anchor_fields, to_anchor
 from app.dashboard.views.jobs import await_job
 from app.dashboard.views.placement import placement_fields, to_placement
 from pipelines.errors import InputError
+from pipelines.inputs import SUFFIXES, input_kind
 from pipelines.request import Options, Request
-from pipelines.run import SUFFIXES, input_kind
 from pipelines.scan.designs import shipped_designs
 from pipelines.scan.settings import ScanSettings, Units, UpAxis
 from pipelines.store import jobs
