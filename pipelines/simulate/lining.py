@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from pipelines.errors import InputError
 from pipelines.simulate.alignment import MARGIN_M, STATION_M, Alignment
 from pipelines.simulate.pockets import POCKET, bolt_positions, build_pockets
 from pipelines.simulate.section import build_outline, wrap
@@ -77,6 +78,10 @@ def build_lining(spec: TunnelSpec, alignment: Alignment) -> Lining:
     radius = spec.design.diameter_m / 2
     rings, first_ring = _build_rings(spec, alignment)
     segments = _build_segments(spec, len(rings))
+    for ring, segment, outwards_mm in spec.moved:
+        if not (0 <= ring < len(rings) - first_ring and 1 <= segment <= segments.shape[1]):
+            raise InputError(f"This tunnel has no segment {segment} in ring {ring}. Move another.")
+        segments["lift"][first_ring + ring, segment - 1] += outwards_mm / 1000
     pockets = build_pockets(spec, rings, segments) if spec.segmented else np.zeros(0, POCKET)
     # The pockets come sorted by segment.
     owner = pockets["ring"] * segments.shape[1] + pockets["segment"]

@@ -34,7 +34,9 @@ class Scanner(Protocol):
 class Trolley(NamedTuple):
     """A mirror that spins while the trolley rolls, so that the profiles form a helix."""
 
+    start_m: float
     length_m: float
+    backwards: bool
     u: float
     v: float
     profile_m: float
@@ -53,7 +55,7 @@ class Trolley(NamedTuple):
     def rays(self, start: int, stop: int) -> Rays:
         origins, directions = np.empty((2, stop - start, 3))
         _fill_helix(self, start, origins, directions)
-        return Rays(np.arange(start, stop), origins, directions, np.array([[0, self.length_m]]))
+        return Rays(np.arange(start, stop), origins, directions, np.array([[0, self.length_m]]) + self.start_m)
 
 
 @compiled
@@ -66,7 +68,8 @@ def _fill_helix(trolley: Trolley, start: int, origins: np.ndarray, directions: n
         sin, cos = math.sin(angle), math.cos(angle)
         ahead = trolley.yaw * sin + trolley.pitch * cos
         scale = 1 / math.sqrt(1 + ahead * ahead)
-        origins[i, 0] = even - trolley.run_up_m + trolley.surge_m * 4 * wave * (1 - abs(wave))
+        gone = even - trolley.run_up_m + trolley.surge_m * 4 * wave * (1 - abs(wave))
+        origins[i, 0] = trolley.start_m + (trolley.length_m - gone if trolley.backwards else gone)
         origins[i, 1], origins[i, 2] = trolley.u, trolley.v
         directions[i, 0], directions[i, 1], directions[i, 2] = ahead * scale, sin * scale, cos * scale
 
@@ -101,10 +104,13 @@ class Tripod:
 def set_up_scanner(site: Site) -> Scanner:
     spec, radius = site.spec, site.lining.radius
     rng, step = spec.rng(spec.scanner), spec.spacing_mm / 1000 / radius
+    start_m, end_m = spec.span_m
     if spec.scanner == "trolley":
         yaw, pitch = rng.normal(0, 0.012, 2)
         return Trolley(
-            length_m=float(spec.length_m),
+            start_m=start_m,
+            length_m=end_m - start_m,
+            backwards=spec.backwards,
             u=site.track_u + rng.uniform(-0.3, 0.3),
             v=site.floor_v + min(rng.uniform(0.8, 1.7), 0.7 * radius),
             profile_m=spec.spacing_mm / 1000,
@@ -115,10 +121,11 @@ def set_up_scanner(site: Site) -> Scanner:
             run_up_m=float(np.hypot(yaw, pitch) * 2 * site.lining.outline.max() + 0.03),
         )
     azimuths = rng.uniform(0, 2 * np.pi) + np.linspace(0, 2 * np.pi, round(2 * np.pi / step), endpoint=False)
-    bounds = np.linspace(0, spec.length_m, max(round(spec.length_m / STATION_SPAN_M), 1) + 1)
+    bounds = np.linspace(start_m, end_m, max(round((end_m - start_m) / STATION_SPAN_M), 1) + 1)
     along, aside, height = rng.uniform((0.45, -0.35, 1.3), (0.55, 0.35, 1.8), (len(bounds) - 1, 3)).T
     s, v = bounds[:-1] + along * np.diff(bounds), site.floor_v + np.minimum(height, 0.85 * radius)
     # Neighbouring stations overlap.
-    spans_m = np.clip(np.column_stack([bounds[:-1] - 1, bounds[1:] + 1]), 0, spec.length_m)
+    spans_m = np.clip(np.column_stack([bounds[:-1] - 1, bounds[1:] + 1]), start_m, end_m)
     elevations = np.arange(LOWEST_ELEVATION, np.pi / 2, step)
-    return Tripod(np.column_stack([s, site.track_u + aside, v]), spans_m, elevations, azimuths)
+    stations, order = np.column_stack([s, site.track_u + aside, v]), np.s_[:: -1 if spec.backwards else 1]
+    return Tripod(stations[order], spans_m[order], elevations, azimuths)

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 # Every eighth seed has no segments, and those take the three sections in turn.
 UNSEGMENTED_EVERY = 8
+# What differs from one survey of a tunnel to the next.
+BY_SURVEY = ("sensor", "trolley", "tripod", "people")
 RANGES = {
     "length_m": (1.0, 20_000.0),
     "spacing_mm": (1.0, 200.0),
@@ -103,7 +105,19 @@ class TunnelSpec:
     stray_share: float
     intensity: Intensity
 
+    survey: int = 0
+    """Another number is another visit to the same tunnel: other noise, scanner set-up and people."""
+    skipped_m: tuple[float, float] = (0.0, 0.0)
+    """Left unscanned at the start and at the far end. The truth still counts rings and metres from the start."""
+    backwards: bool = False
+    """Recorded from the far end."""
+    moved: tuple[tuple[int, int, float], ...] = ()
+    """Whole segments that have moved since they were built: ring and segment as in the truth, and mm outwards."""
+
     def __post_init__(self) -> None:
+        # A truth file gives lists.
+        object.__setattr__(self, "skipped_m", tuple(self.skipped_m))
+        object.__setattr__(self, "moved", tuple(map(tuple, self.moved)))
         for field in fields(self):
             value = getattr(self, field.name)
             if get_origin(field.type) is Literal and value not in get_args(field.type):
@@ -113,10 +127,17 @@ class TunnelSpec:
                 raise InputError(f"{name} cannot be {getattr(self, name):g}. Give a value from {low:g} to {high:g}.")
         if self.design.diameter_m < 3:
             raise InputError(f"The design {self.design.name} is too small for a track. Give a diameter of 3 m or more.")
+        if min(self.skipped_m) < 0 or self.length_m - sum(self.skipped_m) < 1:
+            raise InputError(f"skipped_m cannot be {self.skipped_m}. Leave at least 1 m of the tunnel to scan.")
+
+    @property
+    def span_m(self) -> tuple[float, float]:
+        """The part that is scanned."""
+        return float(self.skipped_m[0]), float(self.length_m - self.skipped_m[1])
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that one part of a scene never disturbs another."""
-        return _stream(self.seed, purpose)
+        return _stream(self.seed, f"{purpose} {self.survey}" if self.survey and purpose in BY_SURVEY else purpose)
 
 
 def random_spec(seed: int, **overrides: Any) -> TunnelSpec:

@@ -84,7 +84,8 @@ class Truth:
             "joint": np.concatenate([np.zeros_like(ring), joint]),
             **{"along_m": along_m, "angle_deg": angle_deg, **_columns(xyz), "step_mm": step_mm},
         }
-        return {name: column[(along_m >= 0) & (along_m <= self.spec.length_m)] for name, column in table.items()}
+        start_m, end_m = self.spec.span_m
+        return {name: column[(along_m >= start_m) & (along_m <= end_m)] for name, column in table.items()}
 
     def _rows(self, ring: np.ndarray) -> np.ndarray:
         rows = ring.astype(np.int64) + self.scene.lining.first_ring
@@ -118,7 +119,7 @@ def _ring_table(scene: Scene) -> Table:
         **{"along_m": middle, "start_m": start, "end_m": start + width},
         **_columns(to_map(scene.alignment, places(middle, u, v))),
         "width_m": width,
-        "partial": (start < 0) | (start + width > spec.length_m),
+        "partial": (start < spec.span_m[0]) | (start + width > spec.span_m[1]),
         "joint_hidden": np.isin(rows, banded_rings(scene.site)),
         "key_angle_deg": np.degrees(wrap(lining.rings["key_angle"][rows])),
         "horizontal_diameter_m": right + left + 2 * (grown - tall),
