@@ -1,5 +1,6 @@
 """Measurements against limits: a status for each reading and ring, and events for steps over tolerance."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -94,6 +95,36 @@ def step_events(readings: pd.DataFrame) -> pd.DataFrame:
         to_angle_deg=[angle_deg[run[-1]] for run in runs],
     )
     return worst_first(events).reset_index(drop=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """All that takes every reading of a scan to work out. It is kept, so that a page reads only those that it shows.
+
+    `rings` are as `grade_rings` gives them and `events` as `step_events` does. `largest` holds the largest measured
+    reading of each kind. `counts` are of readings by kind and status, and `reasons` of missing ones, commonest first.
+    """
+
+    rings: pd.DataFrame
+    events: pd.DataFrame
+    largest: pd.DataFrame
+    counts: dict[str, dict[str, int]]
+    reasons: dict[str, int]
+
+    @classmethod
+    def of(cls, rings: pd.DataFrame, readings: pd.DataFrame, limits: Limits) -> "Tally":
+        """`readings` are graded."""
+        counts, largest = {}, []
+        for kind in KINDS:
+            own = (readings["kind"] == kind).to_numpy()
+            found = readings["status"][own].value_counts()
+            counts[kind] = {status.value: int(found.get(status.value, 0)) for status in Status}
+            size_mm = readings["step_mm"].abs().where(own)
+            largest += [int(size_mm.argmax())] if size_mm.notna().any() else []
+        missing = readings.loc[readings["status"] == Status.NOT_MEASURED, "reason"].value_counts()
+        reasons = {str(reason): int(count) for reason, count in missing.items() if count}
+        graded = grade_rings(rings, readings, limits)
+        return cls(graded, step_events(readings), readings.iloc[largest].reset_index(drop=True), counts, reasons)
 
 
 def _runs(angle_deg: np.ndarray, status: np.ndarray, split: bool) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """Pieces of page. Streamlit reads Markdown in most labels, so text from users and files goes through here, escaped."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
@@ -34,6 +35,13 @@ class Headline:
 
 
 SIMULATED = Badge("Simulated data", "simulated")
+
+
+def literal(text: str) -> str:
+    """For a label that Streamlit reads as Markdown."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
+    # Emoji, arrows and bare addresses are found after escapes are undone. An unseen joiner breaks them up.
+    return re.sub(r"(\\[:@]|\\-(?=\\[->])|\\[<>](?=\\[-=])|www)", "\\1\u2060", escaped)
 
 
 def title(text: str, detail: str = "", badges: Iterable[Badge] = ()) -> None:
