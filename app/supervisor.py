@@ -36,8 +36,7 @@ def model_server(workspace: Workspace, port: int) -> Iterator[ServerFolder]:
 @contextmanager
 def supervised(name: str, module: str, *arguments: object) -> Iterator[None]:
     """Runs `module`, again whenever it ends, and stops it on leaving. Its input closes if this process is killed."""
-    # -P: a folder called pipelines in the user's working directory must not be taken for ours.
-    command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+    command = _command(module, arguments)
     leaving = threading.Event()
     watcher = threading.Thread(target=_keep_running, args=(name, command, leaving), daemon=True)
     watcher.start()
@@ -46,6 +45,41 @@ def supervised(name: str, module: str, *arguments: object) -> Iterator[None]:
     finally:
         leaving.set()
         watcher.join()
+
+
+def start_once(module: str, *arguments: object) -> None:
+    """Runs `module` in the background until it ends, or this process does."""
+
+    def run() -> None:
+        with subprocess.Popen(_command(module, arguments), stdin=subprocess.PIPE) as child:
+            child.wait()
+
+    threading.Thread(target=run, daemon=True).start()
+
+
+@contextmanager
+def keeping_watch(workspace: Workspace, server: ServerFolder, worker: bool = True) -> Iterator[None]:
+    """Raises alarms for failed cameras and services, feeds the webhook, and removes recordings that are due."""
+    leaving = threading.Event()
+
+    def run() -> None:
+        # Imported here, so that it does not hold up the first page.
+        from pipelines.control.sentinel import keep_watch
+
+        keep_watch(workspace, server, worker, leaving, lambda fault: click.echo(fault, err=True))
+
+    watcher = threading.Thread(target=run, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        watcher.join(GRACE_S)
+
+
+def _command(module: str, arguments: Sequence[object]) -> list[str]:
+    # -P: a folder called pipelines in the user's working directory must not be taken for ours.
+    return [sys.executable, "-P", "-m", module, *map(str, arguments)]
 
 
 def _keep_running(name: str, command: Sequence[str], leaving: threading.Event) -> None:

@@ -54,6 +54,23 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             inspection TEXT, created_at TEXT NOT NULL, updated_at TEXT NOT NULL
         )""",
     ),
+    (
+        # The way that the camera faced: 1 towards rising chainage, -1 towards falling, 0 if that is not known.
+        "ALTER TABLE alarms ADD COLUMN heading INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX alarms_by_event ON alarms (inspection, event)",
+        "CREATE INDEX decisions_by_alarm ON decisions (inspection, json_extract(value, '$.subject.key'))",
+        # Each time that a camera or a service failed. ended_at is NULL while it lasts.
+        """CREATE TABLE outages (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, service TEXT NOT NULL, level TEXT NOT NULL, what TEXT NOT NULL,
+            place TEXT NOT NULL, raised_at TEXT NOT NULL, ended_at TEXT
+        )""",
+        "CREATE INDEX outages_by_service ON outages (service)",
+        # Messages that the webhook has yet to accept, as JSON. fault says why the last try failed.
+        """CREATE TABLE outbox (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, message TEXT NOT NULL, queued_at TEXT NOT NULL, due_at TEXT NOT NULL,
+            tries INTEGER NOT NULL DEFAULT 0, fault TEXT NOT NULL DEFAULT ''
+        )""",
+    ),
 )
 
 FORMAT_VERSION = len(MIGRATIONS)
