@@ -34,6 +34,8 @@ class Seam:
     """Seen so clearly that no design overrules it."""
     predicted: bool = False
     """Placed by its pockets or by the ring's other joints, surely enough to measure across even if not seen."""
+    width_mm: float = 0.0
+    """Of its groove or dark line, where that was measured."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Edge:
     along_m: np.ndarray
     guard_m: np.ndarray
     placed: np.ndarray
+    width_mm: float = 0.0
+    """Of its groove or dark line, where that was measured."""
 
     @classmethod
     def rough(cls, face: Face, grid: Grid) -> "Edge":
