@@ -23,6 +23,7 @@ class Site(BaseModel):
     time_zone: str | None = None
     webhook_url: str | None = Field(None, repr=False)
     keep_recordings_days: float | None = Field(None, gt=0, strict=True)
+    low_disk_gb: float = Field(5.0, gt=0, strict=True)
     import_folders: tuple[Path, ...] | None = None
     sign_in: bool = Field(False, strict=True)
     host_names: tuple[str, ...] = ()

@@ -6,9 +6,18 @@ import click
 
 # Beyond any inspection camera, so it takes every frame.
 MOST_FPS = 1000
+SERVICES = ("dashboard", "worker", "models")
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=8501, show_default=True, metavar="N", help="0 takes any free one."
+)
+
+host_option = click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    metavar="ADDRESS",
+    help="Where to listen; 0.0.0.0 is everywhere. Beyond loopback, people sign in.",
 )
 
 model_port_option = click.option(

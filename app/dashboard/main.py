@@ -4,25 +4,47 @@ from pathlib import Path
 
 import streamlit as st
 
-from app.dashboard import markup
-from app.dashboard.selection import HOME_PAGE, INSPECTION_PAGE
+from app.dashboard import access, markup
+from app.dashboard.access import Role
+from app.dashboard.links import INSPECTION_PAGE, LINE_PAGE, LIST_PAGE
+from app.dashboard.views.account import account_corner
+from app.dashboard.views.banner import CONTROL_PAGE, alarm_banner
 from pipelines.faults import explain
 
-st.set_page_config(page_title="Tunnelscope", page_icon=Path(__file__).with_name("icon.svg"), layout="wide")
-st.logo(Path(__file__).with_name("logo.svg"))
-st.html(Path(__file__).with_name("style.css"))
+HERE = Path(__file__).parent
 
-page = st.navigation(
-    [
-        st.Page(HOME_PAGE, title="Inspections", default=True),
+
+def pages() -> list[st.Page]:
+    """Those beyond a user's role are left out of the menu, and refuse by themselves whoever has their address."""
+    user = access.user()
+    adding = "visible" if access.may(Role.OPERATOR) else "hidden"
+    managing = "visible" if user and user.role == Role.ADMINISTRATOR else "hidden"
+    has = lambda page: (HERE / page).exists()  # noqa: E731
+    return [
+        *([st.Page(LINE_PAGE, title="Line", default=True)] if has(LINE_PAGE) else []),
+        st.Page(CONTROL_PAGE, title="Control room", url_path="live")
+        if has(CONTROL_PAGE)
+        else st.Page("views/live.py", title="Live"),
+        *([st.Page("views/overview.py", title="Overview")] if has("views/overview.py") else []),
+        *([st.Page("views/compare.py", title="Compare")] if has("views/compare.py") else []),
+        st.Page(LIST_PAGE, title="Inspections", url_path="inspections", default=not has(LINE_PAGE)),
         st.Page(INSPECTION_PAGE, title="Inspection", visibility="hidden"),
-        st.Page("views/live.py", title="Live"),
-        st.Page("views/add.py", title="Add inspection"),
+        st.Page("views/add.py", title="Add inspection", visibility=adding),
         st.Page("views/limits.py", title="Limits"),
-    ],
-    position="top",
-)
+        st.Page("views/users.py", title="Users", visibility=managing),
+    ]
+
+
+st.set_page_config(page_title="Tunnelscope", page_icon=HERE / "icon.svg", layout="wide")
+st.logo(HERE / "logo.svg")
+st.html(HERE / "style.css")
+st.html(HERE / "account.css")
+
 try:
+    page = st.navigation(pages(), position="top")
+    access.require(Role.VIEWER)
+    account_corner()
+    alarm_banner()
     page.run()
 except Exception as error:
     markup.fault(explain(error))

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
+from pathlib import Path
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
@@ -18,10 +19,11 @@ from pipelines.errors import InputError
 from pipelines.store.workspace import BUSY_TIMEOUT_S, Workspace
 
 ACCOUNTS_FILE = "accounts.sqlite"
+FIRST_NAME = "admin"
 LONGEST_NAME = 80
 SHORTEST_PASSWORD = 12
 LONGEST_PASSWORD = 256
-# A wall screen is left open for weeks. It is warned of nothing once it is signed out.
+# Long, because a wall screen is left open for weeks and shows no alarms once it is signed out.
 SESSION_LIFE_S = 30 * 24 * 3600
 
 _TABLES = """
@@ -60,6 +62,21 @@ class Accounts:
 
     workspace: Workspace
 
+    @property
+    def first_password_file(self) -> Path:
+        return self.workspace.root / "first-password.txt"
+
+    def make_first_administrator(self) -> None:
+        """With a random password, kept for the workspace's owner to read until it is changed."""
+        password = secrets.token_urlsafe(18)
+        with self.workspace.faults():
+            self.first_password_file.touch(mode=0o600)
+            self.first_password_file.write_text(f"{password}\n", encoding="utf-8")
+        self.add(FIRST_NAME, Role.ADMINISTRATOR, password)
+
+    def has_administrator(self) -> bool:
+        return any(user.role == Role.ADMINISTRATOR for user in self.users())
+
     def users(self) -> list[User]:
         with self._database() as database:
             rows = database.execute("SELECT name, role FROM users ORDER BY key")
@@ -73,14 +90,20 @@ class Accounts:
             database.execute("INSERT INTO users VALUES (?, ?, ?, ?)", (name_key(name), user.name, role, password_hash))
         return user
 
-    def set_password(self, name: str, password: str) -> None:
-        self._change(name, "UPDATE users SET password_hash = ? WHERE key = ?", _new_hash(password, name))
-
-    def set_role(self, name: str, role: Role) -> None:
-        self._change(name, "UPDATE users SET role = ? WHERE key = ?", role)
+    def change(self, name: str, role: Role | None = None, password: str | None = None) -> None:
+        """Both or neither. What is None stays as it is."""
+        if role is None and password is None:
+            return
+        statement = (
+            "UPDATE users SET role = coalesce(?, role), password_hash = coalesce(?, password_hash) WHERE key = ?"
+        )
+        self._change(name, statement, role, None if password is None else _new_hash(password, name))
+        if password is not None:
+            self._forget_first_password(name)
 
     def remove(self, name: str) -> None:
         self._change(name, "DELETE FROM users WHERE key = ?")
+        self._forget_first_password(name)
 
     def sign_in(self, name: str, password: str) -> str | None:
         """A new session's token, or None. An unknown name takes as long as a wrong password."""
@@ -111,6 +134,10 @@ class Accounts:
     def sign_out(self, token: str) -> None:
         with self._database(writing=True) as database:
             database.execute("DELETE FROM sessions WHERE token_digest = ?", (_digest(token),))
+
+    def _forget_first_password(self, name: str) -> None:
+        if name_key(name) == FIRST_NAME:
+            self.first_password_file.unlink(missing_ok=True)
 
     def _change(self, name: str, statement: str, *values: object) -> None:
         administrators = f"SELECT count(*) FROM users WHERE role = {Role.ADMINISTRATOR}"

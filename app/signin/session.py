@@ -10,6 +10,12 @@ from pipelines.store.workspace import Workspace
 # The server sets it as it starts, so that no later edit of a file can switch sign-in off.
 SIGN_IN_VARIABLE = "TUNNELSCOPE_SIGN_IN"
 
+SIGN_IN = "/sign-in"
+SIGN_OUT = "/sign-out"
+# An open page asks here whether its session still stands.
+SESSION = "/session"
+HEALTH = "/healthz"
+
 
 def sign_in_is_on() -> bool:
     return os.environ.get(SIGN_IN_VARIABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
