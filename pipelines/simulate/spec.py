@@ -113,6 +113,8 @@ class TunnelSpec:
     """Recorded from the far end."""
     moved: tuple[tuple[int, int, float], ...] = ()
     """Whole segments that have moved since they were built: ring and segment as in the truth, and mm outwards."""
+    varied: bool = False
+    """Fittings, pockets and track are drawn from far wider ranges than a usual metro's, to train and test labels."""
 
     def __post_init__(self) -> None:
         # A truth file gives lists.
