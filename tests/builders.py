@@ -12,6 +12,13 @@ from pipelines.scan.designs import shipped_designs
 from pipelines.scan.result import COLUMNS, ScanResult, ScanSummary
 
 RING_WIDTH_M = 1.2
+# For `random_spec(1, **METRO)`: six plain rings, with steps over tolerance.
+METRO = {
+    **{"scanner": "trolley", "intensity": "reflectance", "noise_mm": 0.5, "spacing_mm": 7.0, "length_m": 7.0},
+    **{"design": "5.5x1.2-key22.5", "key_layout": "staggered", "groove": "square", "pockets": "both"},
+    **{"grouted_share": 0.0, "hidden_joint": False, "clutter": 1.0, "people": 0},
+    **{"ring_shift_mm": 1.5, "segment_step_mm": 2.5, "ovality_permille": 5.0, "defect_share": 0.5},
+}
 
 
 def write_video(path, codec="libx264", size=(96, 64), pixels="yuv420p", rotation=0, times_s=None, options=None):
