@@ -1,10 +1,15 @@
+import errno
+import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pipelines.store import cache
+from pipelines.errors import InputError
+from pipelines.store import cache, drafts
 from pipelines.store.cache import Stage
+from pipelines.store.workspace import WorkspaceError
 from tests.builders import snapshot
 
 STAGE = Stage.of("scan", 1, ["a"], {"reverse": False})
@@ -53,13 +58,80 @@ def test_a_damaged_result_is_made_again(workspace, damage):
     assert cache.is_cached(workspace, STAGE)
 
 
-def test_runs_that_make_the_same_result_at_once_all_succeed(workspace):
-    together = threading.Barrier(4)
+def test_damage_to_a_tile_is_found_whatever_its_size_and_time(workspace):
+    cache.build(workspace, STAGE, lambda out: ((out / "wall").mkdir(), make(out / "wall")))
+    tile = STAGE.folder(workspace) / "wall" / "table"
+    written_ns = tile.stat().st_mtime_ns
+    tile.write_text("wrong")
+    os.utime(tile, ns=(0, written_ns + 10**9))
+    assert not cache.is_cached(workspace, STAGE, quick=True)
+    os.utime(tile, ns=(0, written_ns))
+    assert not cache.is_cached(workspace, STAGE)
+
+
+def test_of_runs_that_want_the_same_result_at_once_one_makes_it(workspace):
+    made, waiters, all_waiting = [], set(), threading.Event()
+
+    def waiting():
+        waiters.add(threading.get_ident())
+        drafts.sweep(workspace)
+        if len(waiters) == 3:
+            all_waiting.set()
 
     def run(_):
-        cache.build(workspace, STAGE, lambda out: (make(out), workspace.sweep(), together.wait(60)))
+        cache.build(workspace, STAGE, lambda out: (make(out), made.append(all_waiting.wait(60))), waiting)
+        return cache.is_cached(workspace, STAGE)
 
-    with ThreadPoolExecutor(together.parties) as pool:
-        list(pool.map(run, range(together.parties)))
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(run, range(4)))
+    assert made == [True]
+    assert list((workspace.root / drafts.FOLDER).iterdir()) == []
+
+
+def stopped_by(workspace, fault):
+    def half(out):
+        make(cache.work_folder(out))
+        (out / "half").touch()
+        raise fault
+
+    with pytest.raises((type(fault), WorkspaceError)):
+        cache.build(workspace, STAGE, half)
+    assert not cache.is_cached(workspace, STAGE)
+
+
+def found_by_the_next_run(workspace):
+    found = []
+    drafts.sweep(workspace)
+    cache.build(workspace, STAGE, lambda out: found.extend([*out.iterdir(), *cache.work_folder(out).iterdir()]))
+    assert list((workspace.root / drafts.FOLDER).iterdir()) == []
+    return [path.name for path in found]
+
+
+@pytest.mark.parametrize(
+    ("fault", "kept"),
+    [
+        (KeyboardInterrupt(), ["table"]),
+        (MemoryError(), ["table"]),
+        (OSError(errno.ENOSPC, "full"), ["table"]),
+        (InputError("cut short"), []),
+        (drafts.Cancelled(), []),
+        (ZeroDivisionError(), []),
+    ],
+    ids=repr,
+)
+def test_finished_work_outlasts_an_interruption_and_nothing_else(workspace, fault, kept):
+    stopped_by(workspace, fault)
+    assert found_by_the_next_run(workspace) == kept
+
+
+def test_work_that_nobody_took_up_is_removed(workspace, monkeypatch):
+    stopped_by(workspace, KeyboardInterrupt())
+    later_s = time.time() + drafts.STALE_AFTER_S + 1
+    monkeypatch.setattr(time, "time", lambda: later_s)
+    assert found_by_the_next_run(workspace) == []
+
+
+def test_a_run_that_cannot_use_the_kept_work_starts_afresh(workspace):
+    stopped_by(workspace, KeyboardInterrupt())
+    cache.build(workspace, STAGE, lambda out: [int(piece.read_text()) for piece in cache.work_folder(out).iterdir()])
     assert cache.is_cached(workspace, STAGE)
-    assert list((workspace.root / "scratch").iterdir()) == []
