@@ -58,7 +58,7 @@ def start_once(module: str, *arguments: object) -> None:
 
 
 @contextmanager
-def keeping_watch(workspace: Workspace, server: ServerFolder, worker: bool = True) -> Iterator[None]:
+def keeping_watch(workspace: Workspace, server: ServerFolder | None = None) -> Iterator[None]:
     """Raises alarms for failed cameras and services, feeds the webhook, and removes recordings that are due."""
     leaving = threading.Event()
 
@@ -66,7 +66,7 @@ def keeping_watch(workspace: Workspace, server: ServerFolder, worker: bool = Tru
         # Imported here, so that it does not hold up the first page.
         from pipelines.control.sentinel import keep_watch
 
-        keep_watch(workspace, server, worker, leaving, lambda fault: click.echo(fault, err=True))
+        keep_watch(workspace, server, leaving, lambda fault: click.echo(fault, err=True))
 
     watcher = threading.Thread(target=run, daemon=True)
     watcher.start()

@@ -4,7 +4,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 import click
@@ -51,15 +51,15 @@ def show_stored(workspace: Workspace, stored: str, limits: Limits, out: Path | N
         click.echo(f"Tables written to {out}.")
 
 
-def show_alarm(alarm: Alarm) -> None:
+def show_alarm(zone: tzinfo, alarm: Alarm) -> None:
     words = f"{hazard_words(alarm.kind, alarm.side, alarm.near)}, {range_words(alarm.from_m, alarm.to_m)}"
     colour = "red" if alarm.level == Level.HIGH else None
-    click.secho(f"{alarm.raised_at.astimezone():%H:%M:%S} ALARM {alarm.level}: {words}", fg=colour, bold=True)
+    click.secho(f"{alarm.raised_at.astimezone(zone):%H:%M:%S} ALARM {alarm.level}: {words}", fg=colour, bold=True)
 
 
-def show_picture_state(unknown: Unknown | None) -> None:
+def show_picture_state(zone: tzinfo, unknown: Unknown | None) -> None:
     words = f"{unknown.words}. Hazards are unknown." if unknown else "The picture is being analysed again."
-    click.echo(f"{datetime.now():%H:%M:%S} {words}")
+    click.echo(f"{datetime.now(zone):%H:%M:%S} {words}")
 
 
 def _show_inspection(inspection: Inspection) -> None:

@@ -4,6 +4,7 @@ import math
 import os
 import signal
 import threading
+from functools import partial
 from pathlib import Path
 
 import click
@@ -44,12 +45,13 @@ def watch(
     os.environ.pop(ADDRESS_VARIABLE, None)
     setproctitle("tunnelscope watch")
 
-    from app.supervisor import model_server
+    from app.supervisor import keeping_watch, model_server
     from app.terminal import show_alarm, show_picture_state, show_stored
     from pipelines.chainage import parse_chainage
+    from pipelines.site import site_settings
     from pipelines.store.workspace import Workspace
     from pipelines.video.camera import Address, Camera
-    from pipelines.video.live import Watch, await_picture, live_segmenter, watch_camera
+    from pipelines.video.live import Watch, await_picture, live_segmenter, watch_by_the_day, watch_camera
     from pipelines.video.positions import Placement, checked_speed
 
     placement = Placement(
@@ -57,7 +59,10 @@ def watch(
         speed_m_per_s=None if speed is None else checked_speed(speed),
     )
     workspace, stop = Workspace.open(), threading.Event()
-    plan = Watch(name, line, fps, placement, workspace.limits(), show_alarm, show_picture_state, seconds or math.inf)
+    site = site_settings(workspace)
+    announce, report = partial(show_alarm, site.zone), partial(show_picture_state, site.zone)
+    plan = Watch(name, line, fps, placement, workspace.limits(), announce, report, seconds or math.inf, site.zone)
+    follow = watch_by_the_day if site.keep_recordings_days else watch_camera
     with Camera(Address.parse(url)).opened() as camera:
         arrival = await_picture(camera)
         click.echo(f"{camera.address.name} answers. Waiting for the model server.")
@@ -67,5 +72,6 @@ def watch(
             for sent in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(sent, lambda *_: stop.set())
             click.echo(f"Watching {camera.address.name}. Press Ctrl-C to stop.")
-            stored = watch_camera(workspace, camera, segmenter, plan, stop)
+            with keeping_watch(workspace):
+                stored = follow(workspace, camera, segmenter, plan, stop)
     show_stored(workspace, stored, plan.limits, out)

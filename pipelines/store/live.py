@@ -54,11 +54,15 @@ class LiveRun:
     def latest(self) -> Path:
         return self.folder / "latest"
 
+    @property
+    def facts_file(self) -> Path:
+        return self.folder / "run.json"
+
     def facts(self) -> RunFacts:
-        return RunFacts.model_validate_json((self.folder / "run.json").read_bytes())
+        return RunFacts.model_validate_json(self.facts_file.read_bytes())
 
     def save(self, facts: RunFacts) -> None:
-        write_text(self.folder / "run.json", facts.model_dump_json())
+        write_text(self.facts_file, facts.model_dump_json())
 
     def amend(self, **changes: object) -> None:
         self.save(self.facts().model_copy(update=changes))
@@ -157,6 +161,11 @@ def live_runs(workspace: Workspace) -> dict[str, LiveRun]:
             ORDER BY created_at DESC"""
         )
         return {row["id"]: LiveRun(workspace.root / row["path"]) for row in rows}
+
+
+def replay_stop_file(workspace: Workspace) -> Path:
+    """Creating it ends the replay that is playing."""
+    return workspace.root / "replay.stop"
 
 
 def replays(workspace: Workspace) -> set[str]:

@@ -14,11 +14,13 @@ import cv2
 from av.video.frame import VideoFrame
 
 from pipelines.errors import InputError
-from pipelines.video.read import Recording, is_simulated
+from pipelines.video.read import is_simulated
 
 CONNECT_WITHIN_S = 5.0
 # A stream that sends nothing for this long has stalled, and is opened again.
 READ_WITHIN_S = 3.0
+# Nothing decodes before a key frame, and cameras that save bandwidth send few.
+FIRST_PICTURE_WITHIN_S = 15.0
 RECONNECT_AFTER_S = 0.5
 
 _RTSP = {"format_whitelist": "rtsp", "protocol_whitelist": "tcp,tls,rtp", "rtsp_transport": "tcp"}
@@ -68,6 +70,8 @@ class Arrival:
 class Camera:
     """Decodes on a thread of its own while it is open, so that a slow reader skips frames and never lags."""
 
+    demo = False
+
     def __init__(self, address: Address) -> None:
         self.address = address
         self.simulated = self.connected = False
@@ -105,6 +109,9 @@ class Camera:
             except av.FFmpegError as fault:
                 # Not the exception's text, which quotes the address.
                 self.fault = "it did not answer in time" if isinstance(fault, av.ExitError) else str(fault.strerror)
+            except Exception as fault:
+                # Left to end the thread, it would be printed whole, and the camera would never be tried again.
+                self.fault = f"its stream could not be read ({type(fault).__name__})"
             self.connected = False
             self._closing.wait(RECONNECT_AFTER_S)
 
@@ -116,9 +123,12 @@ class Camera:
             if now_s - previous_s >= READ_WITHIN_S or self._closing.is_set() or self._reconnecting.is_set():
                 return
             previous_s = now_s
-            with self._changed:
-                self._newest, self.connected = Arrival(frame, now_s), True
-                self._changed.notify()
+            self._offer(frame)
+
+    def _offer(self, frame: VideoFrame) -> None:
+        with self._changed:
+            self._newest, self.connected = Arrival(frame, time.monotonic()), True
+            self._changed.notify()
 
     def _remote(self) -> Iterator[VideoFrame]:
         options = _SCHEMES[urlsplit(self.address.secret).scheme] | _PROMPT
@@ -129,9 +139,18 @@ class Camera:
             self.address.secret, container_options=options, timeout=deadlines_s, metadata_errors="replace"
         ) as stream:
             self.simulated = self.simulated or is_simulated(stream)
-            for video in stream.streams.video[:1]:
-                if video.codec_context:
-                    yield from Recording(stream, video).frames()
+            video = next((own for own in stream.streams.video if own.codec_context), None)
+            due_s = time.monotonic() + FIRST_PICTURE_WITHIN_S
+            # Every stream's packets: FFmpeg's deadline is no guard against one that goes on with sound, or with junk.
+            for packet in stream.demux() if video else ():
+                if video and packet.stream_index == video.index and packet.size and not packet.is_corrupt:
+                    with suppress(av.FFmpegError):
+                        for frame in video.decode(packet):
+                            due_s = time.monotonic() + READ_WITHIN_S
+                            yield frame
+                if time.monotonic() > due_s or self._closing.is_set():
+                    self.fault = "it sends nothing that decodes as a picture"
+                    return
 
     def _local(self) -> Iterator[VideoFrame]:
         """Through OpenCV, since PyAV's wheels are built without capture devices."""

@@ -4,11 +4,12 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, tzinfo
 
 import numpy as np
 
+from pipelines.control.webhook import alarm_message
 from pipelines.errors import InputError
 from pipelines.limits import Limits
 from pipelines.request import Options, Request
@@ -42,6 +43,7 @@ THAW_EVERY_S = 30.0
 # Frames arrive unevenly, and one that is a little early must not lose its turn.
 EARLY_SHARE = 0.1
 LEAST_STEP_S = 0.002
+DAY_S = 86_400.0
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Watch:
     announce: Callable[[Alarm], None]
     report: Callable[[Unknown | None], None]
     seconds: float = math.inf
+    zone: tzinfo | None = None
 
 
 def await_picture(camera: Camera) -> Arrival:
@@ -75,17 +78,51 @@ def live_segmenter(server: ServerFolder, arrival: Arrival) -> Predictor:
     return ServedPredictor(server, SEGMENTER, Lane.LIVE)
 
 
-def watch_camera(
-    workspace: Workspace, camera: Camera, segmenter: Predictor, watch: Watch, stop: threading.Event
+def watch_by_the_day(
+    workspace: Workspace,
+    camera: Camera,
+    segmenter: Predictor,
+    watch: Watch,
+    stop: threading.Event,
+    day_s: float = DAY_S,
 ) -> str:
-    """Runs until `stop` is set or the time is up. Returns the inspection's id."""
-    first = await_picture(camera)
+    """A run for each day, so that retention can remove the old ones of a watch that never ends. Returns the last."""
+    started_s, first = time.monotonic(), await_picture(camera)
+    while True:
+        gone_s, placement = time.monotonic() - started_s, watch.placement
+        if placement.chainage_m is not None and placement.speed_m_per_s:
+            moved = {"chainage_m": placement.chainage_m + placement.speed_m_per_s * gone_s}
+            placement = placement.model_copy(update=moved)
+        day = replace(watch, placement=placement, seconds=min(watch.seconds - gone_s, day_s))
+        inspection = watch_camera(workspace, camera, segmenter, day, stop, first)
+        if stop.is_set() or time.monotonic() - started_s >= watch.seconds - GAP_EVERY_S:
+            return inspection
+        # The camera may be lost just now. The next day then starts with a gap, and the old frame gives only its size.
+        first = Arrival(first.frame, time.monotonic())
+
+
+def watch_camera(
+    workspace: Workspace,
+    camera: Camera,
+    segmenter: Predictor,
+    watch: Watch,
+    stop: threading.Event,
+    first: Arrival | None = None,
+) -> str:
+    """Runs until `stop` is set or the time is up. Returns the inspection's id.
+
+    `first` gives the recording's size and the run's start, where the camera has been heard from before.
+    """
+    arrival = None if first else await_picture(camera)
+    first = first or arrival
+    assert first is not None
     facts = RunFacts(
         camera=camera.address.name,
         started_at=datetime.now(UTC),
         fps=watch.fps,
         model=SEGMENTER.version(),
         simulated=camera.simulated,
+        demo=camera.demo,
     )
     height, width, _ = shot_of(first.frame, 0).picture.shape
     with workspace.faults():
@@ -93,8 +130,8 @@ def watch_camera(
         with run.lock(), recording(run, (width, height)) as recorder:
             run.save(facts)
             inspection = _store(workspace, run, facts, watch)
-            tracker, feed, was = Tracker(watch.limits), _Feed(camera, segmenter, first, watch), None
-            for frame, picture in feed.frames(stop):
+            tracker, feed, was = Tracker(watch.limits), _Feed(camera, segmenter, first.at_s, watch), None
+            for frame, picture in feed.frames(arrival, stop):
                 graded = grade(frame, watch.limits)
                 for event in tracker.feed(graded):
                     _raise_alarm(workspace, inspection, run, watch, event, graded, picture)
@@ -102,35 +139,35 @@ def watch_camera(
                 recorder.add(frame, picture, feed.now_s() - frame.time_s)
                 if frame.unknown != was:
                     watch.report(was := frame.unknown)
-            run.save(facts.model_copy(update={"ended_at": datetime.now(UTC)}))
+            run.amend(ended_at=datetime.now(UTC))
     return inspection
 
 
 class _Feed:
     """The run's frames, gaps included. With `hurry` it takes every frame that it can, to settle a new sighting."""
 
-    def __init__(self, camera: Camera, segmenter: Predictor, first: Arrival, watch: Watch) -> None:
-        self._camera, self._segmenter, self._first, self._watch = camera, segmenter, first, watch
+    def __init__(self, camera: Camera, segmenter: Predictor, start_s: float, watch: Watch) -> None:
+        self._camera, self._segmenter, self._start_s, self._watch = camera, segmenter, start_s, watch
         self.hurry = False
         self._still: np.ndarray | None = None
         self._thaw_at_s = self._frozen_at_s = 0.0
 
     def now_s(self) -> float:
-        return time.monotonic() - self._first.at_s
+        return time.monotonic() - self._start_s
 
-    def frames(self, stop: threading.Event) -> Iterator[tuple[Frame, np.ndarray | None]]:
-        arrival: Arrival | None = self._first
+    def frames(self, arrival: Arrival | None, stop: threading.Event) -> Iterator[tuple[Frame, np.ndarray | None]]:
+        arrival = arrival or self._camera.take(GAP_EVERY_S)
         period_s, arrived_s, last_s, in_gap = 1 / self._watch.fps, 0.0, -math.inf, False
         while not stop.is_set() and self.now_s() < self._watch.seconds:
             if arrival:
-                arrived_s = arrival.at_s - self._first.at_s
+                arrived_s = max(arrival.at_s - self._start_s, 0.0)
                 if self.hurry or in_gap or arrived_s - last_s >= (1 - EARLY_SHARE) * period_s:
                     last_s, in_gap = max(arrived_s, last_s + LEAST_STEP_S), False
                     shot = shot_of(arrival.frame, last_s)
                     yield self._analysed(shot), shot.picture
             elif not self._camera.connected or self.now_s() - arrived_s > SILENT_AFTER_S:
                 # A gap starts when the next frame was due, not when it was missed.
-                last_s = max(self.now_s() if in_gap else min(last_s + period_s, self.now_s()), last_s + LEAST_STEP_S)
+                last_s = max(self.now_s() if in_gap else min(last_s + period_s, self.now_s()), last_s + LEAST_STEP_S, 0)
                 in_gap = True
                 yield Frame(round(last_s, 4), None, unknown=Unknown.NO_SIGNAL), None
             arrival = self._camera.take(GAP_EVERY_S)
@@ -156,7 +193,7 @@ class _Feed:
 def _store(workspace: Workspace, run: LiveRun, facts: RunFacts, watch: Watch) -> str:
     request = Request(
         files=(run.folder,),
-        name=watch.name.strip() or f"{facts.camera}, {facts.started_at.astimezone():%Y-%m-%d %H:%M}",
+        name=watch.name.strip() or f"{facts.camera}, {facts.started_at.astimezone(watch.zone):%Y-%m-%d %H:%M}",
         line=watch.line,
         options=Options(fps=watch.fps, placements=(watch.placement,)),
     )
@@ -174,7 +211,8 @@ def _raise_alarm(
     picture: np.ndarray | None,
 ) -> None:
     assert picture is not None  # only a frame with a sighting raises one
-    placed = place_event(event, 0, watch.placement.route(graded.frame.time_s), watch.limits)
+    route = watch.placement.route(graded.frame.time_s)
+    placed = place_event(event, 0, route, watch.limits)
     alarm = Alarm(
         event=placed.id,
         kind=event.kind,
@@ -186,8 +224,13 @@ def _raise_alarm(
         to_m=placed.place.to_m if placed.place else None,
         evidence=run.folder / f"{placed.id}-{event.level}.jpg",
         raised_at=datetime.now(UTC),
+        heading=int(route.headings[np.searchsorted(route.times_s, event.best.time_s)]) if route and placed.place else 0,
     )
     watch.announce(alarm)
     with replacing(alarm.evidence) as draft:
         draft.write_bytes(as_jpeg(picture))
-    add_alarm(workspace, inspection, alarm)
+    facts, record = run.facts(), inspections.find(workspace, inspection)
+    real = not (facts.demo or facts.simulated)
+    add_alarm(
+        workspace, inspection, alarm, alarm_message(inspection, record.name, record.line, alarm) if real else None
+    )

@@ -1,0 +1,96 @@
+"""Live hazards and outages as one list of alarms, each with what was done about it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+
+from pipelines.control.cameras import SITE, facts_of
+from pipelines.control.handling import Handling, State, Subject, entries_of
+from pipelines.reports.footage import hazard_words, range_words
+from pipelines.store import inspections
+from pipelines.store.inspections import Record
+from pipelines.store.live import Alarm, LiveRun
+from pipelines.store.outages import Outage
+from pipelines.store.workspace import Workspace
+from pipelines.video.scenes import Level
+
+_FACING = {1: ", facing rising chainage", -1: ", facing falling chainage", 0: ""}
+# The latest raising of each alarm, unless it was closed after that and before :since.
+_CURRENT = """SELECT * FROM {table} AS raised WHERE id IN (SELECT max(id) FROM {table} GROUP BY {group}) AND coalesce((
+    SELECT made_at >= :since OR json_extract(value, '$.occurrence') < raised.id
+        OR json_extract(value, '$.state') NOT IN ('resolved', 'dismissed')
+    FROM decisions WHERE inspection = {inspection} AND json_extract(value, '$.subject.key') = +raised.{key}
+    ORDER BY id DESC LIMIT 1
+), TRUE)"""
+_HAZARDS = _CURRENT.format(table="alarms", group="inspection, event", inspection="raised.inspection", key="event")
+_OUTAGES = _CURRENT.format(table="outages", group="service", inspection=f"'{SITE}'", key="service")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A live hazard, which has its `alarm`, or a failed camera or service, which has its `outage`."""
+
+    handling: Handling
+    what: str
+    where: str
+    raised_at: datetime
+    alarm: Alarm | None = None
+    outage: Outage | None = None
+    camera: str = ""
+    demo: bool = False
+    simulated: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.handling.inspection}/{self.handling.subject.key}"
+
+
+def current_alarms(workspace: Workspace, closed_since: datetime | None = None) -> list[Case]:
+    """Those that are not closed, or were closed since then, most urgent first. Nothing closes one but a person."""
+    since = {"since": (closed_since.astimezone(UTC) if closed_since else datetime.max).isoformat()}
+    with workspace.reading() as database:
+        outages = [_outage(database, Outage.of(row)) for row in database.execute(_OUTAGES, since).fetchall()]
+        rows = database.execute(f"{_HAZARDS} AND inspection IN (SELECT id FROM inspections)", since).fetchall()
+        raised = [(_handling(database, row["inspection"], row["event"], row["id"], row["level"]), row) for row in rows]
+    return sorted([*outages, *_hazards(workspace, raised)], key=_urgency)
+
+
+def radio_words(alarm: Alarm, name: str, line: str) -> str:
+    """As in "Line 2 up, K12+915 to K12+922, facing rising chainage". Left and right mean nothing without the last."""
+    place = f"at the camera {name}" if alarm.from_m is None else range_words(alarm.from_m, alarm.to_m)
+    words = f"{line}, {place}" if line else place[0].upper() + place[1:]
+    return words + _FACING[alarm.heading]
+
+
+def _urgency(case: Case) -> tuple[bool, bool, bool, int, bool, bool, float]:
+    """A demo never pushes a real alarm down. Of one level, what nobody has seen is first, then hazards, the newest."""
+    state, level = case.handling.state, case.handling.level
+    set_aside = state.closed, state == State.SHELVED, case.demo
+    return *set_aside, -level.rank, state != State.OPEN, case.alarm is None, -case.raised_at.timestamp()
+
+
+def _handling(database: sqlite3.Connection, inspection: str, key: str, occurrence: int, level: str) -> Handling:
+    return Handling(inspection, Subject(key=key), occurrence, Level(level), entries_of(database, inspection, key))
+
+
+def _outage(database: sqlite3.Connection, outage: Outage) -> Case:
+    handling = _handling(database, SITE, outage.service, outage.id, outage.level)
+    return Case(handling, outage.what, outage.place, outage.raised_at, outage=outage)
+
+
+def _hazards(workspace: Workspace, raised: Iterable[tuple[Handling, sqlite3.Row]]) -> Iterator[Case]:
+    @cache
+    def described(inspection: str) -> tuple[Record, bool, bool]:
+        record = inspections.find(workspace, inspection)
+        with suppress(OSError, ValueError):  # an alarm outlives its run's folder
+            facts = facts_of(LiveRun(record.inputs[0].path))
+            return record, facts.demo, facts.simulated
+        return record, False, False
+
+    for handling, row in raised:
+        alarm, (record, demo, simulated) = Alarm.of(workspace, row), described(handling.inspection)
+        what, where = hazard_words(alarm.kind, alarm.side, alarm.near), radio_words(alarm, record.name, record.line)
+        yield Case(handling, what, where, alarm.raised_at, alarm, camera=record.name, demo=demo, simulated=simulated)
