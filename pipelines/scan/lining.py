@@ -1,12 +1,13 @@
 """From the unrolled wall to a lining: its pockets, its rings, their segments' faces and their joints."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
-from pipelines.scan.chain import chain_faces
+from pipelines.scan.chain import Face, chain_faces
 from pipelines.scan.designs import RingDesign
+from pipelines.scan.edits import WallEdit, edited_rings, edited_seams, held_to_edits
 from pipelines.scan.faces import face_candidates
 from pipelines.scan.inference import choose_design
 from pipelines.scan.joints import Lined, place_joints
@@ -35,18 +36,23 @@ class FoundRings:
     pockets: np.ndarray
 
 
-def find_rings(wall: Wall, sections: Sections, length_m: float, design: RingDesign | None) -> FoundRings:
-    """Rings without their seams; none where the wall shows no joints."""
-    found = _find_rings(wall, sections, length_m, design, pair_reach=0)
-    if not found.rings and len(found.pockets) > length_m:
-        # Pockets also pair up across a ring's middle, so they get their full say only where nothing else shows.
-        return _find_rings(wall, sections, length_m, design, pair_reach=1)
-    return found
-
-
-def _find_rings(
-    wall: Wall, sections: Sections, length_m: float, design: RingDesign | None, pair_reach: int
+def find_rings(
+    wall: Wall, sections: Sections, length_m: float, design: RingDesign | None, edits: Sequence[WallEdit] = ()
 ) -> FoundRings:
+    """Rings without their seams; none where the wall shows no joints."""
+    pockets, candidates = _search(wall, sections, length_m, pair_reach=0)
+    chains = _chains(candidates, sections, length_m, design)
+    if not any(chains.values()) and len(pockets) > length_m:
+        # Pockets also pair up across a ring's middle, so they get their full say only where nothing else shows.
+        pockets, candidates = _search(wall, sections, length_m, pair_reach=1)
+        chains = _chains(candidates, sections, length_m, design)
+    rings = [ring for bore, faces in chains.items() for ring in edited_rings(faces, candidates, *bore, edits)]
+    return FoundRings(rings, pockets)
+
+
+def _search(wall: Wall, sections: Sections, length_m: float, pair_reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pockets, and the candidates for inter-ring joints."""
+
     def search(start_m: int) -> tuple[np.ndarray, np.ndarray]:
         patch = wall.patch(max(start_m - OVERLAP_M, 0), min(start_m + STRETCH_M + OVERLAP_M, length_m))
         pockets = find_pockets(patch, wall.grid)
@@ -56,11 +62,14 @@ def _find_rings(
         return between(pockets, start_m, start_m + STRETCH_M), between(faces, start_m, start_m + STRETCH_M)
 
     pockets, candidates = map(np.concatenate, zip(*in_parallel(search, range(0, wall.slabs, STRETCH_M)), strict=True))
-    rings = []
-    for start_m, end_m in _bores(sections, length_m):
-        faces = chain_faces(between(candidates, start_m, end_m), start_m, end_m, design.width_m if design else None)
-        rings += [Ring(low, high) for low, high in pairwise(faces)]
-    return FoundRings(rings, pockets)
+    return pockets, candidates
+
+
+def _chains(
+    candidates: np.ndarray, sections: Sections, length_m: float, design: RingDesign | None
+) -> dict[tuple[float, float], list[Face]]:
+    width_m = design.width_m if design else None
+    return {bore: chain_faces(between(candidates, *bore), *bore, width_m) for bore in _bores(sections, length_m)}
 
 
 def _bores(sections: Sections, length_m: float) -> list[tuple[float, float]]:
@@ -71,7 +80,9 @@ def _bores(sections: Sections, length_m: float) -> list[tuple[float, float]]:
     return [(float(start), float(end)) for start, end in bounds if end > start]
 
 
-def find_segments(found: FoundRings, wall: Wall, design: RingDesign | None) -> tuple[list[Lined], RingDesign | None]:
+def find_segments(
+    found: FoundRings, wall: Wall, design: RingDesign | None, edits: Sequence[WallEdit] = ()
+) -> tuple[list[Lined], RingDesign | None]:
     """Each ring with its seams and its segments' faces, and the design that they follow."""
     candidates = list(in_parallel(lambda ring: seam_candidates(ring, found.pockets, wall), found.rings))
     if design is None:
@@ -80,7 +91,7 @@ def find_segments(found: FoundRings, wall: Wall, design: RingDesign | None) -> t
         design = choose_design(candidates, 2 * wall.grid.radius_m, width_m)
 
     def line(job: tuple[Ring, SeamCandidates]) -> Lined:
-        ring = lay_out(*job, design)
+        ring = edited_seams(lay_out(*job, design), job[1], design, edits, wall.grid)
         patch = wall.patch(*ring.span_m)
         blank_pockets(patch, found.pockets, wall.grid)
         pieces = piece_map(patch, ring, Edge.rough(ring.low, wall.grid), Edge.rough(ring.high, wall.grid), wall.grid)
@@ -89,11 +100,14 @@ def find_segments(found: FoundRings, wall: Wall, design: RingDesign | None) -> t
     return list(in_parallel(line, zip(found.rings, candidates, strict=True))), design
 
 
-def place_all_joints(rings: list[Lined], slabs: Slabs, wall: Wall) -> list[tuple[Lined, Edge]]:
+def place_all_joints(
+    rings: list[Lined], slabs: Slabs, wall: Wall, edits: Sequence[WallEdit] = ()
+) -> list[tuple[Lined, Edge]]:
     """Each ring with its seams placed on the points, and its lower face."""
 
     def place(k: int) -> tuple[Lined, Edge]:
         ring, edge = place_joints(rings[k], rings[k - 1] if k else None, slabs, wall.grid)
+        ring, edge = held_to_edits(rings[k].ring, ring, edge, edits, wall.grid)
         return Lined(ring, rings[k].shell), edge
 
     return list(in_parallel(place, range(len(rings))))

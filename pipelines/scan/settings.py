@@ -7,6 +7,26 @@ from pipelines.scan.designs import RingDesign
 
 Units = Literal["m", "cm", "mm", "ft", "us-ft"]
 UpAxis = Literal["z", "y"]
+Point = tuple[float, float, float]
+"""In the input's own coordinates, so that it is the same place whichever way the scan is measured and numbered."""
+
+# An edit is about the joint that lies this near it. No ring or segment is as narrow.
+SAME_JOINT_M = 0.12
+# Two of the widest rings that are built. One surface does not follow more.
+WIDEST_RING_M = 5.0
+
+
+@dataclass(frozen=True)
+class JointEdit:
+    """The joint at `remove` is not there, and one runs through `add`. With both, it is the same joint, moved.
+
+    `towards` is a second point on an added intra-ring joint. Without it, the joint's skew comes from the wall.
+    """
+
+    kind: Literal["inter", "intra"]
+    remove: Point | None = None
+    add: Point | None = None
+    towards: Point | None = None
 
 
 @dataclass(frozen=True)
@@ -17,3 +37,4 @@ class ScanSettings:
     design: RingDesign | None = None
     units: Units | None = None
     up: UpAxis = "z"
+    joints: tuple[JointEdit, ...] = ()
