@@ -12,7 +12,11 @@ from pipelines.video.positions import Placement
 
 
 class Options(BaseModel):
-    """`limits` None grades against the workspace's. `placements` has one for all the videos, or one for each."""
+    """`limits` None grades against the workspace's. `placements` has one for all the videos, or one for each.
+
+    `topics` are the cameras and the odometry to take from bags. `left_out` is not asked for: it is filled in with plain
+    sentences on the files that were passed over.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -23,6 +27,9 @@ class Options(BaseModel):
     placements: tuple[Placement, ...] = ()
     describe: bool = True
     surveyed_on: date | None = None
+    track: str = ""
+    topics: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 class Request(BaseModel):

@@ -9,6 +9,7 @@ from pipelines.scan.axis import Axis
 from pipelines.scan.march import OVERRUN, STRIDE_M, find_axis
 from pipelines.scan.read import ScanSource
 from pipelines.scan.sample import one_per_voxel, rounding_m
+from pipelines.scan.settings import UpAxis
 
 # Steeper than any tunnel that is driven through, and than an escalator's 30 degrees.
 STEEPEST = np.sin(np.radians(50))
@@ -21,7 +22,7 @@ SHAPELESS_ROUNDING_M = 0.1
 END_MARGIN_M = 0.006
 
 
-def locate_tunnel(xyz: np.ndarray, names: str, reverse: bool) -> Axis:
+def locate_tunnel(xyz: np.ndarray, names: str, reverse: bool, up: UpAxis | None = None) -> Axis:
     """The axis for a sample in recording order. It starts at the end recorded first, or with `reverse` at the other."""
     axis = find_axis(xyz)
     if axis is None:

@@ -1,7 +1,5 @@
-"""Where the camera was: from a start and a speed, or from a position log."""
+"""Where the camera was: from a start and a speed, from a position log, or from a bag's odometry."""
 
-import csv
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -10,10 +8,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from pipelines.chainage import parse_chainage
 from pipelines.errors import InputError
+from pipelines.video.position_log import MOST_BYTES, log_rows
 
-COLUMNS = ("time_s", "chainage_m")
 # A log is thinned to about this step. Between such rows a robot strays by centimetres at most.
 LOG_STEP_S = 0.5
 # Odometry jitters by less than this at a standstill, so only a longer move says which way the robot faces.
@@ -21,12 +18,38 @@ LEAST_MOVE_M = 0.3
 # Faster than any inspection train: km/h or mm/s was meant.
 FASTEST_M_PER_S = 100.0
 
+Log = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class Odometry:
+    """A bag's own record of its travel: `log` is rows of time_s and metres along the tunnel from its first frame.
+
+    `lower_end_m` and `reverse` are the inspection's. They say nothing of a bag that is not `alone` in it.
+    """
+
+    topic: str
+    log: Log
+    lower_end_m: float | None = None
+    reverse: bool = False
+    alone: bool = True
+
+    def route(self, start_m: float | None) -> "Route | None":
+        """From `start_m`. Without one it runs from the lower end, or in `reverse` to it."""
+        if start_m is None and not self.alone:
+            return None
+        times_s, travelled_m = np.array(self.log).T
+        from_m = start_m if start_m is not None else (self.lower_end_m or 0) + self.reverse * travelled_m.max()
+        chainages_m = from_m + (-travelled_m if self.reverse else travelled_m)
+        return Route(times_s, chainages_m, _headings(chainages_m), start_m is None and self.lower_end_m is None)
+
 
 class Placement(BaseModel):
     """What a user said about one video. Stored as JSON, so a new field needs a default and none may be renamed.
 
     `chainage_m` is the camera's at the first frame, or at the last if `at_end`. A negative speed is towards falling
-    chainage. `log` is rows of time_s and chainage_m, and is used in place of both.
+    chainage. `log` is rows of time_s and chainage_m, and is used in place of both. With neither a speed nor a log,
+    a bag follows its odometry.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -34,17 +57,32 @@ class Placement(BaseModel):
     chainage_m: float | None = None
     speed_m_per_s: float | None = None
     at_end: bool = False
-    log: tuple[tuple[float, float], ...] = ()
+    log: Log = ()
 
-    def route(self, duration_s: float) -> "Route | None":
+    def route(self, duration_s: float, odometry: Odometry | None = None) -> "Route | None":
         if self.log:
             times_s, chainages_m = np.array(self.log).T
             return Route(times_s, chainages_m, _headings(chainages_m))
+        if odometry and self.speed_m_per_s is None:
+            return odometry.route(self.chainage_m)
         if self.chainage_m is None or self.speed_m_per_s is None:
             return None
         start_m = self.chainage_m - self.at_end * self.speed_m_per_s * duration_s
         times_s = np.array([0, duration_s])
         return Route(times_s, start_m + self.speed_m_per_s * times_s, np.full(2, np.sign(self.speed_m_per_s)))
+
+    def notes(self, odometry: Odometry | None) -> list[str]:
+        """Plain sentences on where the chainage comes from, or why there is none."""
+        if self.log:
+            return []
+        if self.speed_m_per_s is not None:
+            return ["It has a speed but no start chainage, so it has no chainage."] * (self.chainage_m is None)
+        if odometry is None:
+            return []
+        if (route := odometry.route(self.chainage_m)) is None:
+            return ["It has odometry, and is one of several bags, so it has no chainage until its own start is given."]
+        assumed = " It is assumed to be K0+000.0 at the lower end." * route.assumed
+        return [f"Chainage follows the odometry in {odometry.topic}.{assumed}"]
 
 
 @dataclass(frozen=True)
@@ -58,11 +96,15 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """The camera's chainage, straight between rows. It faces the way it moves: +1, -1, or 0 if it never does."""
+    """The camera's chainage, straight between rows. It faces the way it moves: +1, -1, or 0 if it never does.
+
+    It is `assumed` where odometry gives the distances and nobody gave a start.
+    """
 
     times_s: np.ndarray
     chainages_m: np.ndarray
     headings: np.ndarray
+    assumed: bool = False
 
     def at(self, times_s: Sequence[float] | np.ndarray) -> np.ndarray:
         """NaN outside the log."""
@@ -87,7 +129,7 @@ def placements(
     if logs and (starts_m or speeds):
         raise InputError(f"{logs[0].name} already says where the camera was. Leave out --speed and --video-start.")
     if starts_m and not speeds:
-        raise InputError("--video-start needs --speed. Give 0 for a fixed camera.")
+        return tuple(Placement(chainage_m=start_m) for start_m in starts_m)
     if len({len(starts_m), len(speeds)} - {0, 1}) > 1:
         raise InputError(
             "--speed and --video-start do not pair up. Give each once for all the videos, or once for each."
@@ -107,48 +149,22 @@ def checked_speed(speed_m_per_s: float) -> float:
 
 def read_log(path: Path) -> Placement:
     try:
-        return parse_log(path.read_bytes(), path.name)
+        with path.open("rb") as file:
+            return parse_log(file.read(MOST_BYTES + 1), path.name)
     except OSError as fault:
         raise InputError(f"{path} cannot be read: {fault.strerror}. Check the path and its permissions.") from fault
 
 
 def parse_log(content: bytes, name: str) -> Placement:
     """CSV with the columns `time_s` and `chainage_m`, in any order and among others."""
-    remedy = f"Save it as UTF-8 CSV with the columns {' and '.join(COLUMNS)}, and times from the video's start."
-    try:
-        reader = csv.DictReader(content.decode("utf-8-sig").splitlines(), skipinitialspace=True, restval="")
-        if not set(COLUMNS) <= set(reader.fieldnames or ()):
-            raise InputError(f"{name} is not a position log: its first line lacks a column. {remedy}")
-        rows: list[tuple[float, float]] = []
-        for row in reader:
-            rows.append(_row(row, rows[-1][0] if rows else -math.inf, f"{name}, line {reader.line_num}", remedy))
-    except (UnicodeDecodeError, csv.Error) as fault:
-        raise InputError(f"{name} is not a position log: it is not UTF-8 CSV. {remedy}") from fault
-    if len(rows) < 2:
-        raise InputError(f"{name} holds fewer than two positions. {remedy}")
+    return Placement(log=thinned(log_rows(content, name)))
+
+
+def thinned(rows: Sequence[tuple[float, float]]) -> Log:
     steps = np.floor(np.array(rows)[:, 0] / LOG_STEP_S)
     # The last row of a step is kept too where a pause in the log follows it.
     kept = (np.diff(steps, prepend=-np.inf) > 0) | (np.diff(steps, append=np.inf) > 1)
-    return Placement(log=tuple(row for row, keep in zip(rows, kept, strict=True) if keep))
-
-
-def _row(row: dict[str, str], previous_s: float, where: str, remedy: str) -> tuple[float, float]:
-    try:
-        time_s, chainage_m = float(row["time_s"]), _chainage(row["chainage_m"])
-    except (ValueError, InputError):
-        time_s = chainage_m = math.nan
-    if not (math.isfinite(time_s) and math.isfinite(chainage_m)):
-        raise InputError(f"{where} does not hold a time and a chainage. {remedy}")
-    if time_s < previous_s:
-        raise InputError(f"{where} goes back in time. Sort the rows by time_s.")
-    return time_s, chainage_m
-
-
-def _chainage(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return parse_chainage(text)
+    return tuple(row for row, keep in zip(rows, kept, strict=True) if keep)
 
 
 def _headings(chainages_m: np.ndarray) -> np.ndarray:

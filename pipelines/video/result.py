@@ -6,13 +6,17 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from pipelines.video.positions import Log, Odometry
+
 # Parts of the cache keys: raise one whenever the same input and weights would give other files.
 PLAYBACK_VERSION = 1
 HAZARDS_VERSION = 1
 
 PICTURE_FILE = "picture.jpg"
 PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mts", ".ts", ".webm"})
+VIDEO_SUFFIXES = frozenset(
+    {".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
+)
 
 
 class VideoSummary(BaseModel):
@@ -29,6 +33,8 @@ class VideoSummary(BaseModel):
     transcoded: bool
     playable: str
     notes: tuple[str, ...]
+    odometry_topic: str | None = None
+    odometry_log: Log = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ class Source:
     running: bool = False
     codec: str | None = None
     notes: tuple[str, ...] = ()
+    odometry: Odometry | None = None
 
     @property
     def duration_s(self) -> float:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from pipelines.input_names import camera_of
 from pipelines.predictors import predictor
 from pipelines.request import Options
 from pipelines.store.cache import Stage
-from pipelines.store.inspections import Input
-from pipelines.video.result import HAZARDS_VERSION, PLAYBACK_VERSION, Analysis
+from pipelines.store.inspections import Input, Record
+from pipelines.video.positions import Odometry
+from pipelines.video.result import HAZARDS_VERSION, PLAYBACK_VERSION, Analysis, VideoSummary
 from pipelines.work import Progress, Work
 from serving.catalogue import SEGMENTER
 from serving.folder import ServerFolder
@@ -29,6 +31,14 @@ def footage_work(inputs: Sequence[Input], options: Options, server: ServerFolder
             stage = Stage.of(HAZARDS_STAGE, HAZARDS_VERSION, [item.digest], analysis.fps, analysis.model)
             plan.append(Work(stage, position, [item.path], partial(_detect, item, analysis, server)))
     return plan
+
+
+def odometry_of(record: Record, summary: VideoSummary) -> Odometry | None:
+    if summary.odometry_topic is None:
+        return None
+    alone = len({item.path for item in record.inputs if camera_of(item.digest)}) == 1
+    lower_end_m, reverse = record.anchor.start_chainage_m, record.options.scan.reverse
+    return Odometry(summary.odometry_topic, summary.odometry_log, lower_end_m, reverse, alone)
 
 
 # The decoder and the analysis are imported on use: they take seconds to load, and a cached run needs neither.

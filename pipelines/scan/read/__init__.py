@@ -22,7 +22,7 @@ _BACK_ENDS = {
 SCAN_SUFFIXES: frozenset[str] = frozenset(_BACK_ENDS)
 
 
-def open_scan(path: Path, units: Units | None = None, up: UpAxis = "z") -> ScanSource:
+def open_scan(path: Path, units: Units | None = None, up: UpAxis | None = None) -> ScanSource:
     """Read a scan's header. `units` overrides the file's own; where neither says, they are metres."""
     back_end = _BACK_ENDS.get(path.suffix.lower())
     if back_end is None:
@@ -34,4 +34,4 @@ def open_scan(path: Path, units: Units | None = None, up: UpAxis = "z") -> ScanS
         stored: Stored = import_module(f"{__name__}.{back_end}").inspect(path)
     if stored.count == 0:
         raise no_points(path)
-    return ScanSource.of(path, stored, units, up)
+    return ScanSource.of(path, stored, units, up or "z")
