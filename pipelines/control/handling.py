@@ -136,6 +136,13 @@ def entries_of(database: sqlite3.Connection, inspection: str, key: str) -> tuple
     )
 
 
+def handled(workspace: Workspace) -> set[str]:
+    """The inspections about whose hazards anything was decided. In the others, every hazard is open."""
+    with workspace.reading() as database:
+        rows = database.execute("SELECT DISTINCT inspection FROM decisions WHERE kind = ?", (DECISION,))
+        return {row["inspection"] for row in rows}
+
+
 def about(subject: Subject, entries: Sequence[Entry]) -> tuple[Entry, ...]:
     return tuple(entry for entry in entries if entry.action.subject.covers(subject))
 

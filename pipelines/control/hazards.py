@@ -33,7 +33,7 @@ def step_id(event: dict[Any, Any]) -> str:
 
 def whole_step(scan: GradedScan, event: dict[Any, Any]) -> Subject:
     """With every reading of the event, so that a decision still holds when another of them is the worst."""
-    rows = scan.readings[scan.readings["ring"] == event["ring"]]
+    rows = scan.readings_of(event["ring"])
     rows = rows[(rows["kind"] == event["kind"]) & (rows["joint"] == event["joint"])]
     if event["kind"] == "inter":
         start_deg = event["from_angle_deg"]

@@ -70,6 +70,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             id INTEGER PRIMARY KEY AUTOINCREMENT, message TEXT NOT NULL, queued_at TEXT NOT NULL, due_at TEXT NOT NULL,
             tries INTEGER NOT NULL DEFAULT 0, fault TEXT NOT NULL DEFAULT ''
         )""",
+        # How often the worker died with this job in hand.
+        "ALTER TABLE jobs ADD COLUMN interruptions INTEGER NOT NULL DEFAULT 0",
+        # The cached folders that an inspection showed before, so that they can be freed.
+        "CREATE TABLE former_results (inspection TEXT NOT NULL, stage TEXT NOT NULL, key TEXT NOT NULL)",
     ),
 )
 
