@@ -16,7 +16,7 @@ from pipelines.chainage import format_chainage
 from pipelines.errors import TunnelscopeError
 from pipelines.inspection import limits_for
 from pipelines.predictors import workspace_server
-from pipelines.reports.footage import clock_words, findings, hazard_words, range_words
+from pipelines.reports.footage import clock_words, findings
 from pipelines.sources import source_of
 from pipelines.store import inspections
 from pipelines.store.inspections import Record
@@ -26,7 +26,7 @@ from pipelines.video.frames import FRAMES_FILE, Frame, read_frames
 from pipelines.video.pictures import as_jpeg
 from pipelines.video.recorder import read_latest
 from pipelines.video.result import Source
-from pipelines.video.scenes import Level, grade
+from pipelines.video.scenes import grade
 from pipelines.video.stills import still
 from serving.catalogue import ENHANCER, ModelError
 from serving.client import ServedPredictor
@@ -100,20 +100,8 @@ def _enhanced(asked: _Asked) -> Response:
 
 def _latest(asked: _Asked) -> Response:
     latest = read_latest(LiveRun(asked.source.folder))
-    raised = alarms_of(asked.workspace, asked.record.id)
-    # Worst first, so that a run of puddles cannot push a fire out of sight.
-    alarms = [
-        {
-            "id": number,
-            "level": alarm.level,
-            "what": hazard_words(alarm.kind, alarm.side, alarm.near),
-            "where": range_words(alarm.from_m, alarm.to_m),
-            "when": f"{alarm.raised_at.astimezone():%Y-%m-%d %H:%M:%S %Z} · {clock_words(alarm.time_s)} into the run",
-        }
-        for number, alarm in sorted(raised.items(), key=lambda item: -Level(item[1].level).rank)
-    ]
     unknown = "Waiting for the first picture" if latest is None else latest.frame.unknown and latest.frame.unknown.words
-    state: dict[str, Any] = {"alarms": alarms, "unknown": unknown if asked.source.running else STOPPED}
+    state: dict[str, Any] = {"unknown": unknown if asked.source.running else STOPPED}
     if latest:
         picture = f"data:image/jpeg;base64,{base64.b64encode(latest.jpeg).decode()}"
         state |= {"frame": _described(asked, [latest.frame])[0], "picture": picture, "age_s": latest.age_s}
@@ -128,7 +116,7 @@ def _described(asked: _Asked, frames: list[Frame]) -> list[dict[str, Any]]:
     source, limits = asked.source, limits_for(asked.workspace, asked.record)
     times_s = [frame.time_s for frame in frames]
     # A live run's newest frame may be later than the length that was read a moment before it.
-    route = asked.record.placements[source.number].route(max([source.duration_s, *times_s]))
+    route = asked.record.placements[source.number].route(max([source.duration_s, *times_s]), source.odometry)
     described = []
     for frame, chainage_m in zip(frames, route.at(times_s) if route else [math.nan] * len(frames), strict=True):
         graded = grade(frame, limits)

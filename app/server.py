@@ -79,7 +79,17 @@ def _routes(workspace: Workspace) -> list[Route]:
 
         return respond(workspace, request)
 
-    return [Route(HEALTH, lambda _: PlainTextResponse("ok")), Route(MEDIA, media), Route(MEDIA + "/{alarm:int}", media)]
+    def board(request: Request) -> Response:
+        from app.board import respond
+
+        return respond(workspace, request)
+
+    return [
+        Route(HEALTH, lambda _: PlainTextResponse("ok")),
+        Route(MEDIA, media),
+        Route(MEDIA + "/{alarm:int}", media),
+        Route("/control/board", board),
+    ]
 
 
 @contextmanager

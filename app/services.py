@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from app.supervisor import model_server, supervised
+from app.commands._options import SERVICES
+from app.supervisor import keeping_watch, model_server, supervised
 from pipelines.predictors import configured_server, workspace_server
 from pipelines.store.workspace import Workspace
 
 
 @contextmanager
-def services(workspace: Workspace, model_port: int, names: Collection[str] = ("worker", "models")) -> Iterator[None]:
+def services(workspace: Workspace, model_port: int, names: Collection[str] = SERVICES) -> Iterator[None]:
     """A worker without "models" calls the server that another command runs on the workspace."""
     with ExitStack() as stack:
         if "models" in names:
@@ -20,6 +21,8 @@ def services(workspace: Workspace, model_port: int, names: Collection[str] = ("w
             server = configured_server() or workspace_server(workspace)
         if "worker" in names:
             stack.enter_context(supervised("worker", "pipelines.worker", workspace.root, server.path))
+        if "dashboard" in names:
+            stack.enter_context(keeping_watch(workspace, server))
         yield
 
 

@@ -1,11 +1,11 @@
 """The site's settings, from `site.toml` in the workspace."""
 
 import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AnyHttpUrl, BaseModel, ConfigDict, Field, ValidationError, field_validator
 from tzlocal import get_localzone
 
 from pipelines.errors import InputError
@@ -46,9 +46,11 @@ class Site(BaseModel):
     @field_validator("webhook_url")
     @classmethod
     def _web_address(cls, url: str) -> str | None:
-        parts = urlsplit(url.strip())
-        if url.strip() and not (parts.scheme in ("http", "https") and parts.hostname):
-            raise ValueError("give an address that starts with https:// or http://")
+        try:
+            if url.strip():
+                AnyHttpUrl(url.strip())
+        except ValidationError:
+            raise ValueError("give an address that starts with https:// or http://") from None
         return url.strip() or None
 
     @field_validator("import_folders", "host_names", mode="before")
@@ -79,7 +81,10 @@ def site_settings(workspace: Workspace) -> Site:
     """Read afresh at each call. Keys that the file leaves out keep their defaults."""
     path = workspace.root / SITE_FILE
     try:
-        return Site.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        saved = path.read_bytes()
+        # Windows PowerShell and Notepad's "Unicode" write UTF-16.
+        text = saved.decode("utf-16" if saved.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
+        return Site.model_validate(tomllib.loads(text))
     except FileNotFoundError:
         return Site()
     except ValidationError as fault:

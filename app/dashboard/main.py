@@ -22,9 +22,7 @@ def pages() -> list[st.Page]:
     has = lambda page: (HERE / page).exists()  # noqa: E731
     return [
         *([st.Page(LINE_PAGE, title="Line", default=True)] if has(LINE_PAGE) else []),
-        st.Page(CONTROL_PAGE, title="Control room", url_path="live")
-        if has(CONTROL_PAGE)
-        else st.Page("views/live.py", title="Live"),
+        st.Page(CONTROL_PAGE, title="Control room", url_path="live"),
         *([st.Page("views/overview.py", title="Overview")] if has("views/overview.py") else []),
         *([st.Page("views/compare.py", title="Compare")] if has("views/compare.py") else []),
         st.Page(LIST_PAGE, title="Inspections", url_path="inspections", default=not has(LINE_PAGE)),

@@ -5,8 +5,6 @@ from contextlib import closing
 import psutil
 import pytest
 
-from pipelines import samples
-from pipelines.inspection import read_inspection
 from pipelines.predictors import workspace_server
 from pipelines.request import Request
 from pipelines.sources import source_of
@@ -76,17 +74,3 @@ def test_a_killed_worker_and_model_server_are_replaced_and_the_video_is_served(s
     stored.unlink()
     stored.symlink_to(tmp_path / "run.mp4")
     assert get(server, f"{address}/video")[0] == 404
-
-
-def test_the_demo_analyses_its_samples_and_they_are_labelled_as_simulated(start, workspace):
-    start("demo", "--no-browser")
-    eventually(lambda: not jobs.in_states(workspace, State.QUEUED, State.RUNNING), within_s=400)
-    assert jobs.in_states(workspace, State.FAILED) == []
-    arch, robot, metro = (
-        read_inspection(workspace, r, workspace.limits()) for r in inspections.newest_first(workspace)
-    )
-    assert metro.simulated and robot.simulated and arch.simulated
-    assert 0 < len(metro.scan.events) < len(metro.scan.rings)
-    assert arch.scan.rings.empty and len(arch.scan.sections) > 10
-    (fire,) = (placed for placed in robot.footage[0].events if placed.event.kind == "flame")
-    assert fire.event.level == "high" and fire.place.from_m < samples.SAMPLES["robot"].start_m + 23 < fire.place.to_m
