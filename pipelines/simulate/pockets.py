@@ -7,9 +7,11 @@ from pipelines.simulate.spec import TunnelSpec
 
 # A pocket is a trapezoid whose wide, deep end faces its joint; (toward_s, toward_arc) is that unit direction. A grout
 # hole is round. `angle` is from the key's middle. `fill` is the depth of the grout's face, which may stand proud.
+# A boxy one has upright sides and a flat floor.
 POCKET = np.dtype(
     [(name, "f8") for name in ("s", "angle", "half_s", "half_arc", "toward_s", "toward_arc", "narrowing", "depth")]
-    + [("fill", "f8"), ("tone", "f8"), ("ring", "i8"), ("segment", "i8"), ("label", "i8"), ("grouted", "?")],
+    + [("fill", "f8"), ("tone", "f8"), ("ring", "i8"), ("segment", "i8"), ("label", "i8"), ("grouted", "?")]
+    + [("boxy", "?")],
     align=True,
 )
 FILL_M = (-0.002, 0.004)
@@ -68,9 +70,19 @@ def _mould(spec: TunnelSpec, key_skew: float) -> np.ndarray:
     one_side = int(rng.choice([-1, 1]))
     sides = (-1, 1) if spec.pockets == "both" else (one_side,)
     placed: list[dict[str, float]] = []
+    boxy = round_big = False
+    if spec.varied:
+        other = spec.rng("other pockets")
+        boxy, round_big = other.random() < 0.5, other.random() < 0.1
+        half_long, half_wide = half_long * other.uniform(0.8, 1.3), half_wide * other.uniform(0.8, 1.15)
+        depth, hole = depth * other.uniform(0.3, 1.3), hole * other.uniform(0.7, 1.2)
+        narrowing *= other.random() < 0.5
+        half_long = half_wide if round_big else half_long
 
     def place(s: float, angle: float, half_s: float, half_arc: float, **shape: float) -> None:
         joints = edges + skews * s / width
+        if round_big:
+            shape |= {"toward_s": 0, "toward_arc": 0}
         off_joint = np.abs((angle - joints + np.pi) % (2 * np.pi) - np.pi).min() * radius
         if off_joint < half_arc + COVER_M:
             return
@@ -98,6 +110,7 @@ def _mould(spec: TunnelSpec, key_skew: float) -> np.ndarray:
         place(0.0, middle, hole, hole, depth=2 * hole, label=PointClass.SMALL_BOLT_HOLE)
 
     mould = np.zeros(len(placed), POCKET)
+    mould["boxy"] = boxy
     for index, pocket in enumerate(sorted(placed, key=lambda pocket: pocket["segment"])):
         for name, value in pocket.items():
             mould[name][index] = value

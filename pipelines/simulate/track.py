@@ -9,7 +9,7 @@ from pipelines.simulate.solids import boxes, capsules, places, tube
 HALF_GAUGE_M = 0.7525  # to the middle of a rail's head
 
 
-def _run(site: Site, u: tuple[float, float], v: tuple[float, float], label: PointClass, tone: float) -> np.ndarray:
+def beam(site: Site, u: tuple[float, float], v: tuple[float, float], label: PointClass, tone: float) -> np.ndarray:
     """A box between two pairs of bounds, as long as the scene."""
     halves = (site.spec.length_m + 100, abs(u[1] - u[0]) / 2, abs(v[1] - v[0]) / 2)
     return boxes(places(0, sum(u) / 2, sum(v) / 2), halves, label, tone)
@@ -21,7 +21,7 @@ def bed(site: Site) -> list[np.ndarray]:
     tone, half, depth = rng.uniform(0.25, 0.5), rng.uniform(0.1, 0.22), rng.uniform(0.05, 0.2)
     drain = site.track_u if rng.random() < 0.6 else -site.walkway_side * (site.half_width_at(floor) - 0.45)
     slabs = [((-wide, drain - half), floor), ((drain + half, wide), floor), ((-wide, wide), floor - depth)]
-    return [np.concatenate([_run(site, u, (top - wide, top), PointClass.LINING, tone) for u, top in slabs])]
+    return [np.concatenate([beam(site, u, (top - wide, top), PointClass.LINING, tone) for u, top in slabs])]
 
 
 def rails(site: Site) -> list[np.ndarray]:
@@ -35,9 +35,9 @@ def rails(site: Site) -> list[np.ndarray]:
         parts = [
             boxes(places(s, u, site.floor_v), sleeper, PointClass.LINING, 0.42),
             boxes(places(s, u, foot), (0.06, 0.15, 0.03), PointClass.RAIL, tone),
-            _run(site, (u - 0.075, u + 0.075), (foot, foot + 0.02), PointClass.RAIL, tone),
-            _run(site, (u - 0.009, u + 0.009), (foot, foot + 0.14), PointClass.RAIL, tone),
-            _run(site, (u - 0.036, u + 0.036), (foot + 0.13, foot + 0.176), PointClass.RAIL, shine),
+            beam(site, (u - 0.075, u + 0.075), (foot, foot + 0.02), PointClass.RAIL, tone),
+            beam(site, (u - 0.009, u + 0.009), (foot, foot + 0.14), PointClass.RAIL, tone),
+            beam(site, (u - 0.036, u + 0.036), (foot + 0.13, foot + 0.176), PointClass.RAIL, shine),
         ]
         groups.append(np.concatenate(parts))
     return groups
@@ -53,7 +53,7 @@ def power_track(site: Site) -> list[np.ndarray]:
         u, top = site.track_u - site.walkway_side * out, site.floor_v + rng.uniform(0.33, 0.48)
         half = rng.uniform(0.05, 0.1)
         post = places(s, u - site.walkway_side * half, (top + site.floor_v) / 2)
-        cover = _run(site, (u - half, u + half), (top - rng.uniform(0.08, 0.14), top), label, tone)
+        cover = beam(site, (u - half, u + half), (top - rng.uniform(0.08, 0.14), top), label, tone)
         return [np.concatenate([cover, boxes(post, (0.05, 0.04, (top - site.floor_v) / 2 + 0.02), label, 0.35)])]
     s = site.every(rng.uniform(5, 9), rng.random())
     roof = float(site.drawn(0, np.arcsin(site.track_u / site.lining.outline.max()), 0)[0, 2])
@@ -86,7 +86,7 @@ def walkway(site: Site) -> list[np.ndarray]:
     (top, edge, wall), side = deck, site.walkway_side
     rng, label = site.spec.rng("walkway"), PointClass.WALKWAY
     tone, s = rng.uniform(0.25, 0.65), site.every(rng.uniform(1.0, 2.0), rng.random())
-    parts = [_run(site, (side * edge, side * (wall + 0.3)), (top - rng.uniform(0.04, 0.12), top), label, tone)]
+    parts = [beam(site, (side * edge, side * (wall + 0.3)), (top - rng.uniform(0.04, 0.12), top), label, tone)]
     parts.append(boxes(places(s, side * (edge + wall) / 2, top - 0.12), (0.03, (wall - edge) / 2, 0.05), label, tone))
     foot = places(s, side * site.half_width_at(top - 0.6), top - 0.65)
     parts.append(capsules(places(s, side * (edge + 0.1), top - 0.12), foot, 0.025, label, tone))

@@ -144,7 +144,7 @@ def _pocket_depth(lining: Lining, index: int, along: float, arc: float) -> float
             share = min(share, 0.4)
     if inside <= 0:
         return FAR
-    return pocket["fill"] if pocket["grouted"] else pocket["depth"] * share
+    return pocket["fill"] if pocket["grouted"] else pocket["depth"] * (1.0 if pocket["boxy"] else share)
 
 
 @compiled
