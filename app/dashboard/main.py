@@ -12,13 +12,13 @@ from app.dashboard.views.banner import CONTROL_PAGE, alarm_banner
 from pipelines.faults import explain
 
 HERE = Path(__file__).parent
+NEEDS = {"add": Role.OPERATOR, "users": Role.ADMINISTRATOR}
 
 
 def pages() -> list[st.Page]:
-    """Those beyond a user's role are left out of the menu, and refuse by themselves whoever has their address."""
-    user = access.user()
-    adding = "visible" if access.may(Role.OPERATOR) else "hidden"
-    managing = "visible" if user and user.role == Role.ADMINISTRATOR else "hidden"
+    """Those beyond a user's role are left out of the menu."""
+    adding = "visible" if access.may(NEEDS["add"]) else "hidden"
+    managing = "visible" if access.user() and access.may(NEEDS["users"]) else "hidden"
     has = lambda page: (HERE / page).exists()  # noqa: E731
     return [
         *([st.Page(LINE_PAGE, title="Line", default=True)] if has(LINE_PAGE) else []),
@@ -40,9 +40,9 @@ st.html(HERE / "account.css")
 
 try:
     page = st.navigation(pages(), position="top")
-    access.require(Role.VIEWER)
     account_corner()
     alarm_banner()
+    access.require(NEEDS.get(page.url_path, Role.VIEWER))
     page.run()
 except Exception as error:
     markup.fault(explain(error))
