@@ -32,11 +32,10 @@ def tunnelscope(command):
 @pytest.fixture(scope="session")
 def small_scan(tmp_path_factory):
     """Six simulated rings of the demo's metro tunnel, with steps over tolerance."""
-    from pipelines.samples import SAMPLES
     from pipelines.simulate.files import write_scan
     from pipelines.simulate.spec import random_spec
+    from tests.builders import METRO
 
-    sample = SAMPLES["metro"]
     path = tmp_path_factory.mktemp("scan") / "隧道 one.las"
-    write_scan(random_spec(sample.seed, **sample.tunnel | {"length_m": 7.0, "defect_share": 0.5}), path)
+    write_scan(random_spec(1, **METRO), path)
     return path

@@ -10,6 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pipelines.scan import notes
+from pipelines.scan.edits import on_wall
 from pipelines.scan.grid import Grid
 from pipelines.scan.inference import INFERRED
 from pipelines.scan.labels import GeometricLabeller, Labeller
@@ -27,6 +28,7 @@ from pipelines.scan.slabs import Slabs, spill
 from pipelines.scan.tables import Frame, joint_table, ring_table, section_table, write_readings, write_table
 from pipelines.scan.views import write_cloud, write_wall_tile
 from pipelines.scan.wall import Wall, draw_slab, shade_scatter
+from pipelines.scan.wall_map import WallMap
 from pipelines.scan.workers import in_parallel
 
 Progress = Callable[[float, str], None]
@@ -90,13 +92,16 @@ def _measure(
     has_intensity = any(file.shade for file in sample.files)
 
     clock.start("axis")
-    axis = locate_tunnel(sample.xyz, ", ".join(path.name for path in paths), settings.reverse)
+    axis = locate_tunnel(sample.xyz, ", ".join(path.name for path in paths), settings.reverse, settings.up)
     rounding_m = rounding_across(sample.xyz, axis, sources)
 
     clock.start("unroll")
     slabs = spill(sample.files, axis, scratch, lambda points: clock.reach(points / sample.points))
     sections = fit_sections(slabs)
     frame = Frame(axis, Grid(sections.radius_m), sources[0].to_input)
+    wall_map = WallMap.of(frame)
+    wall_map.write(out)
+    edits = on_wall(settings.joints, wall_map)
     outside = sample.points - sample.invalid - int(slabs.counts.sum())
     spacing_mm = 1000 * np.sqrt(2 * np.pi * sections.radius_m / np.median(slabs.counts[slabs.counts > 0]))
 
@@ -106,11 +111,11 @@ def _measure(
     clock.start("rings")
     found = FoundRings([], np.empty(0, POCKET))
     if sections.is_circular and rounding_m is None:
-        found = find_rings(wall, sections, axis.length_m, settings.design)
+        found = find_rings(wall, sections, axis.length_m, settings.design, edits)
     clock.start("segments")
-    lined, design = find_segments(found, wall, settings.design) if found.rings else ([], None)
+    lined, design = find_segments(found, wall, settings.design, edits) if found.rings else ([], None)
     clock.start("joints")
-    placed = place_all_joints(lined, slabs, wall)
+    placed = place_all_joints(lined, slabs, wall, edits)
     rings = [own.ring for own, _ in placed]
 
     clock.start("steps")
