@@ -1,4 +1,4 @@
-"""Runs TorchServe on loopback: packages the models, waits for their workers, and keeps the keys fresh."""
+"""Runs TorchServe, by default on loopback: packages the models, waits for their workers, and keeps the keys fresh."""
 
 import json
 import os
@@ -24,6 +24,8 @@ from serving.catalogue import MODELS, Model, ModelError
 from serving.folder import ServerFolder
 from serving.packaging import LOG_SETTINGS, LOOPBACK, Ports, configuration, package
 
+# For a container, which others reach by its name on a private network.
+HOST_VARIABLE = "TUNNELSCOPE_MODEL_HOST"
 KEY_LIFE_MIN = 60.0
 POLL_S = 0.2
 # Workers take seconds to load; this allows for a busy machine with a cold disk.
@@ -63,7 +65,7 @@ class Server:
         return [worker["pid"] for worker in workers if worker["status"] == "READY"]
 
     def _manage(self, path: str, key: str) -> urllib3.BaseHTTPResponse:
-        url, headers = f"http://{LOOPBACK}:{self.ports.management}{path}", self.folder.key(key).header()
+        url, headers = self.ports.address("management") + path, self.folder.key(key).header()
         return urllib3.request("GET", url, headers=headers, timeout=ASK_WITHIN_S, retries=False)
 
 
@@ -89,7 +91,7 @@ def torchserve(
             folder.fault_file.write_text(str(fault), encoding="utf-8")
             raise
         folder.fault_file.unlink(missing_ok=True)
-        addresses = {api: f"http://{LOOPBACK}:{getattr(ports, api)}" for api in ("inference", "management")}
+        addresses = {api: ports.address(api) for api in ("inference", "management")}
         folder.addresses_file.write_text(json.dumps(addresses), encoding="utf-8")
         yield server
 
@@ -152,12 +154,15 @@ def _await_workers(server: Server, models: Sequence[Model]) -> None:
 
 def _free_ports(inference: int) -> Ports:
     """Tried here, because TorchServe meets a port in use by exiting with status 0."""
+    host = os.environ.get(HOST_VARIABLE) or LOOPBACK
+    wanted = ((host, inference), (host, 0), (LOOPBACK, 0), (LOOPBACK, 0))
     with ExitStack() as stack:
         try:
-            held = [stack.enter_context(socket.create_server((LOOPBACK, port))) for port in (inference, 0, 0, 0)]
+            held = [stack.enter_context(socket.create_server(address)).getsockname()[1] for address in wanted]
         except OSError as fault:
-            raise ModelError(f"Port {inference} cannot be opened. Choose another with --model-port.") from fault
-        return Ports(*(listener.getsockname()[1] for listener in held))
+            remedy = "Choose another with --model-port" + f", or check {HOST_VARIABLE}" * (host != LOOPBACK)
+            raise ModelError(f"Port {inference} cannot be opened. {remedy}.") from fault
+        return Ports(held[0], held[1], held[2], held[3], host)
 
 
 def _kill_tree(process: subprocess.Popen) -> None:

@@ -40,6 +40,12 @@ class Ports:
     management: int
     grpc_inference: int
     grpc_management: int
+    host: str = LOOPBACK
+    """Of the two HTTP ports. Those of gRPC, which nothing uses, are always on loopback."""
+
+    def address(self, api: str) -> str:
+        """`api` is `inference` or `management`."""
+        return f"http://{self.host}:{getattr(self, api)}"
 
 
 def package(model: Model, lane: Lane, store: Path) -> str:
@@ -68,8 +74,8 @@ def package(model: Model, lane: Lane, store: Path) -> str:
 def configuration(ports: Ports, key_life_min: float) -> str:
     """The text of `config.properties`. Tokens are on, and models cannot be added, because neither is turned off."""
     settings = {
-        "inference_address": f"http://{LOOPBACK}:{ports.inference}",
-        "management_address": f"http://{LOOPBACK}:{ports.management}",
+        "inference_address": ports.address("inference"),
+        "management_address": ports.address("management"),
         "grpc_inference_address": LOOPBACK,
         "grpc_inference_port": ports.grpc_inference,
         "grpc_management_address": LOOPBACK,
