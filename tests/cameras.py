@@ -24,7 +24,7 @@ class Camera(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self, scheme, clips, fps):
+    def __init__(self, scheme, clips, fps, simulated):
         super().__init__(("127.0.0.1", 0), _Rtsp if scheme == "rtsp" else _Mjpeg)
         self.address = f"{scheme}://127.0.0.1:{self.server_address[1]}"
         self.url = self.address.replace("//", f"//{USER}:{PASSWORD}@") + "/stream"
@@ -32,7 +32,9 @@ class Camera(socketserver.ThreadingTCPServer):
             name: _h264(clip, fps) if scheme == "rtsp" else [*map(as_jpeg, clip)] for name, clip in clips.items()
         }
         self.fps, self.connections = fps, 0
-        # A clip's name, "stall" to send nothing, or "drop" to hang up on every caller.
+        # Only RTSP can say so.
+        self.sdp = SDP if simulated else SDP.replace("i=SIMULATED\r\n", "")
+        # A clip's name, "stall" to send nothing, "junk" to send no picture, or "drop" to hang up on every caller.
         self.showing = next(iter(clips))
         # When each clip's first frame was last sent, on the clock of time.monotonic.
         self.began_s = {}
@@ -43,15 +45,17 @@ class Camera(socketserver.ThreadingTCPServer):
         while (name := self.showing) != "drop":
             if name != shown:
                 shown, number, self.began_s[name] = name, 0, time.monotonic()
-            if name != "stall":
+            if name == "junk":
+                yield b"\x0c" + b"\xff" * 2000
+            elif name != "stall":
                 yield self.clips[name][number % len(self.clips[name])]
             number, due_s = number + 1, due_s + 1 / self.fps
             time.sleep(max(due_s - time.monotonic(), 0))
 
 
 @contextmanager
-def camera(scheme, clips, fps=10):
-    with Camera(scheme, clips, fps) as server:
+def camera(scheme, clips, fps=10, simulated=True):
+    with Camera(scheme, clips, fps, simulated) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield server
@@ -95,7 +99,8 @@ class _Rtsp(_Handler):
     def answer(self, request):
         method = request.split()[0]
         if method == "DESCRIBE":
-            self.reply(request, "200 OK", "Content-Type: application/sdp", f"Content-Length: {len(SDP)}", body=SDP)
+            sdp = self.server.sdp
+            self.reply(request, "200 OK", "Content-Type: application/sdp", f"Content-Length: {len(sdp)}", body=sdp)
         else:
             self.reply(request, "200 OK", *["Transport: RTP/AVP/TCP;unicast;interleaved=0-1"] * (method == "SETUP"))
         if method != "PLAY":
