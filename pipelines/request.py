@@ -1,6 +1,6 @@
 """What a user asks for. These are stored as JSON, so a new field needs a default and none may be renamed."""
 
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -30,6 +30,10 @@ class Options(BaseModel):
     track: str = ""
     topics: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    stated_at: datetime | None = None
+    """When a person gave these options. Analysing again keeps it, so that their later decisions still win."""
+    stated_scan: ScanSettings | None = None
+    """`scan` as it was given, before the inspection's corrections."""
 
 
 class Request(BaseModel):

@@ -83,6 +83,7 @@ class Source:
     codec: str | None = None
     notes: tuple[str, ...] = ()
     odometry: Odometry | None = None
+    described: bool = False
 
     @property
     def duration_s(self) -> float:
