@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from pipelines.control.alarms import Case, current_alarms
-from pipelines.control.cameras import Watched, facts_of, watched_cameras
+from pipelines.control.cameras import Watched, facts_of, on_line, watched_cameras
 from pipelines.control.handling import Handling, State
 from pipelines.control.handover import history_words, raised_words, state_words
 from pipelines.control.sentinel import latest_checks
@@ -106,7 +106,7 @@ def _camera(camera: Watched) -> dict[str, Any]:
     return {
         "id": record.id,
         "name": record.name,
-        "line": record.line,
+        "line": on_line(record, ""),
         "fps": facts.fps,
         "running": camera.running,
         "mark": _mark(facts.demo, facts.simulated),

@@ -18,7 +18,8 @@ ADDRESS_VARIABLE = "TUNNELSCOPE_CAMERA_URL"
 @click.command(short_help="Watch a live camera for hazards.")
 @click.argument("url", envvar=ADDRESS_VARIABLE)
 @click.option("--name", default="", help="The inspection's name.  [default: the camera and the time]")
-@click.option("--line", default="", help="The line or track that it belongs to.")
+@click.option("--line", default="", help="The line that it belongs to.")
+@click.option("--track", default="", help="Which track or bore of that line.")
 @click.option("--start-chainage", metavar="K12+345.6", help="Where the camera is at the start.")
 @click.option("--speed", type=float, metavar="M_PER_S", help="Negative towards falling chainage; 0 for a fixed camera.")
 @fps_option(10)
@@ -29,6 +30,7 @@ def watch(
     url: str,
     name: str,
     line: str,
+    track: str,
     start_chainage: str | None,
     speed: float | None,
     fps: float,
@@ -61,7 +63,9 @@ def watch(
     workspace, stop = Workspace.open(), threading.Event()
     site = site_settings(workspace)
     announce, report = partial(show_alarm, site.zone), partial(show_picture_state, site.zone)
-    plan = Watch(name, line, fps, placement, workspace.limits(), announce, report, seconds or math.inf, site.zone)
+    plan = Watch(
+        name, line, fps, placement, workspace.limits(), announce, report, seconds or math.inf, site.zone, track
+    )
     follow = watch_by_the_day if site.keep_recordings_days else watch_camera
     with Camera(Address.parse(url)).opened() as camera:
         arrival = await_picture(camera)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 
-from pipelines.control.cameras import SITE, facts_of
+from pipelines.control.cameras import SITE, facts_of, on_line
 from pipelines.control.handling import Handling, State, Subject, entries_of
 from pipelines.reports.footage import hazard_words, range_words
 from pipelines.store import inspections
@@ -58,11 +58,10 @@ def current_alarms(workspace: Workspace, closed_since: datetime | None = None) -
     return sorted([*outages, *_hazards(workspace, raised)], key=_urgency)
 
 
-def radio_words(alarm: Alarm, name: str, line: str) -> str:
-    """As in "Line 2 up, K12+915 to K12+922, facing rising chainage". Left and right mean nothing without the last."""
-    place = f"at the camera {name}" if alarm.from_m is None else range_words(alarm.from_m, alarm.to_m)
-    words = f"{line}, {place}" if line else place[0].upper() + place[1:]
-    return words + _FACING[alarm.heading]
+def radio_words(alarm: Alarm, record: Record) -> str:
+    """As in "Line 2, up, K12+915 to K12+922, facing rising chainage". Left and right mean nothing without the last."""
+    place = f"at the camera {record.name}" if alarm.from_m is None else range_words(alarm.from_m, alarm.to_m)
+    return on_line(record, place) + _FACING[alarm.heading]
 
 
 def _urgency(case: Case) -> tuple[bool, bool, bool, int, bool, bool, float]:
@@ -92,5 +91,5 @@ def _hazards(workspace: Workspace, raised: Iterable[tuple[Handling, sqlite3.Row]
 
     for handling, row in raised:
         alarm, (record, demo, simulated) = Alarm.of(workspace, row), described(handling.inspection)
-        what, where = hazard_words(alarm.kind, alarm.side, alarm.near), radio_words(alarm, record.name, record.line)
+        what, where = hazard_words(alarm.kind, alarm.side, alarm.near), radio_words(alarm, record)
         yield Case(handling, what, where, alarm.raised_at, alarm, camera=record.name, demo=demo, simulated=simulated)

@@ -23,7 +23,12 @@ class Watched:
 
     @property
     def label(self) -> str:
-        return ", ".join(filter(None, (self.record.line, self.record.name)))
+        return on_line(self.record, self.record.name)
+
+
+def on_line(record: Record, place: str) -> str:
+    """A place means nothing without its line and track."""
+    return ", ".join(filter(None, (record.line, record.options.track, place)))
 
 
 def watched_cameras(workspace: Workspace) -> list[Watched]:

@@ -72,11 +72,12 @@ def _alarmed(workspace: Workspace, inspection: Inspection) -> dict[str, Handling
         ]
     found = {}
     for placed in inspection.footage[0].events:
-        event = placed.event
+        # Stricter limits can start an event after its alarm.
+        event, from_s = placed.event, placed.event.start_s - inspection.limits.event_gap_s
         during = [
             handling
             for alarm, handling in raised
-            if alarm.event == placed.id or (alarm.kind == event.kind and event.start_s <= alarm.time_s <= event.end_s)
+            if alarm.event == placed.id or (alarm.kind == event.kind and from_s <= alarm.time_s <= event.end_s)
         ]
         if during:
             found[placed.id] = min(during, key=lambda handling: handling.state.closed)

@@ -10,6 +10,7 @@ from pipelines.errors import InputError
 from pipelines.reports.footage import hazard_words
 from pipelines.site import site_settings
 from pipelines.store import outbox
+from pipelines.store.inspections import Record
 from pipelines.store.live import Alarm
 from pipelines.store.outages import Outage
 from pipelines.store.workspace import Workspace
@@ -18,19 +19,20 @@ ANSWER_WITHIN_S = 10.0
 LONGEST_PAUSE_S = 60.0
 
 
-def alarm_message(inspection: str, name: str, line: str, alarm: Alarm) -> dict[str, Any]:
-    what, where = hazard_words(alarm.kind, alarm.side, alarm.near), radio_words(alarm, name, line)
+def alarm_message(record: Record, alarm: Alarm) -> dict[str, Any]:
+    what, where = hazard_words(alarm.kind, alarm.side, alarm.near), radio_words(alarm, record)
     return {
         "type": "hazard",
-        "alarm": f"{inspection}/{alarm.event}",
+        "alarm": f"{record.id}/{alarm.event}",
         "level": alarm.level,
         "text": f"{alarm.level.capitalize()}: {what}. {where}.",
         "raised_at": alarm.raised_at.isoformat(),
         "class": alarm.kind,
         "side": alarm.side,
         "near": alarm.near,
-        "camera": name,
-        "line": line,
+        "camera": record.name,
+        "line": record.line,
+        "track": record.options.track,
         "from_chainage_m": alarm.from_m,
         "to_chainage_m": alarm.to_m,
     }

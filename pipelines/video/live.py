@@ -59,6 +59,7 @@ class Watch:
     report: Callable[[Unknown | None], None]
     seconds: float = math.inf
     zone: tzinfo | None = None
+    track: str = ""
 
 
 def await_picture(camera: Camera) -> Arrival:
@@ -195,7 +196,7 @@ def _store(workspace: Workspace, run: LiveRun, facts: RunFacts, watch: Watch) ->
         files=(run.folder,),
         name=watch.name.strip() or f"{facts.camera}, {facts.started_at.astimezone(watch.zone):%Y-%m-%d %H:%M}",
         line=watch.line,
-        options=Options(fps=watch.fps, placements=(watch.placement,)),
+        options=Options(fps=watch.fps, track=watch.track.strip(), placements=(watch.placement,)),
     )
     with workspace.writing() as database:
         return inspections.save(workspace, database, request, [Input(run.folder, "live", run.folder.name, 0)], [])
@@ -231,6 +232,4 @@ def _raise_alarm(
         draft.write_bytes(as_jpeg(picture))
     facts, record = run.facts(), inspections.find(workspace, inspection)
     real = not (facts.demo or facts.simulated)
-    add_alarm(
-        workspace, inspection, alarm, alarm_message(inspection, record.name, record.line, alarm) if real else None
-    )
+    add_alarm(workspace, inspection, alarm, alarm_message(record, alarm) if real else None)

@@ -9,6 +9,7 @@ from app.board import MOST_ROWS, handling_fields, site_zone
 from app.dashboard import data, links, markup
 from app.dashboard.look import KIND
 from app.dashboard.views.alarms import Target, alarm_list
+from pipelines.control.cameras import on_line
 from pipelines.control.handling import State
 from pipelines.control.hazards import hazard_handlings, step_id, whole_step
 from pipelines.inspection import Inspection
@@ -69,7 +70,7 @@ def show() -> None:
 def _step_row(inspection: Inspection, event: dict[Any, Any]) -> dict[str, Any]:
     return {
         "what": f"{KIND[event['kind']]} step of {event['step_mm']:+.1f} mm",
-        "where": _on_line(inspection, place(event["ring"], event["chainage_m"], event["angle_deg"])),
+        "where": on_line(inspection.record, place(event["ring"], event["chainage_m"], event["angle_deg"])),
         "when": f"± {event['sigma_mm']:.2f} mm · limit {event['limit_mm']:g} mm",
         "link": links.to_reading(inspection.record.id, event["ring"], event["reading"]).query,
     }
@@ -83,15 +84,10 @@ def _footage_rows(inspection: Inspection) -> dict[str, dict[str, Any]]:
             (what, where), best_s = event_words(placed), placed.event.best.time_s
             rows[placed.id] = {
                 "what": what,
-                "where": _on_line(inspection, where),
+                "where": on_line(inspection.record, where),
                 "when": source.name + f" at {clock_words(best_s)}" * (source.kind != "picture"),
                 "picture": source.media.exists()
                 and f"{data.media_address(inspection.record, source.number)}/still?time_s={best_s}",
                 "link": links.to_moment(inspection.record.id, source.number, best_s).query,
             }
     return rows
-
-
-def _on_line(inspection: Inspection, where: str) -> str:
-    line = inspection.record.line
-    return f"{line}, {where}" if line else where[0].upper() + where[1:]

@@ -1,6 +1,7 @@
 """What users have stored must open in every later version. Add to these; never change them."""
 
 from pipelines.chainage import Anchor
+from pipelines.control.handling import Action
 from pipelines.request import Options
 from pipelines.store.digests import digest_of_values
 from pipelines.store.live import LiveRun
@@ -21,6 +22,19 @@ FORMAT_1_FRAMES = """\
 {"time_s":0.0,"size":[64,48],"objects":[{"kind":"flame","side":"left","box":[1,2,3,4],"score":0.9,"pixels":4}]}
 {"time_s":0.1,"size":null,"unknown":"no_signal"}
 """
+FORMAT_2_HANDLING = """{"occurrence": 3, "level": "high", "state": "shelved", "why": "Welding", "assignee": "",
+    "until": "2027-01-02T03:04:05Z", "subject": {"key": "", "kind": "inter", "source": "", "start_s": 0.0,
+    "best_s": 0.0, "end_s": 0.0, "points": [[1.0, 2.0, 3.0]]}}"""
+
+
+def test_a_decision_on_an_alarm_stored_in_format_2_is_read():
+    action = Action.model_validate_json(FORMAT_2_HANDLING)
+    assert (action.state, action.why, action.until.hour, action.subject.points) == (
+        "shelved",
+        "Welding",
+        3,
+        ((1, 2, 3),),
+    )
 
 
 def test_released_migrations_are_unchanged():

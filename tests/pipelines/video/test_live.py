@@ -8,15 +8,19 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from pipelines.control.alarms import current_alarms
 from pipelines.errors import InputError
 from pipelines.inspection import read_inspection
 from pipelines.predictors import predictor
-from pipelines.store import inspections
-from pipelines.store.live import alarms_of
+from pipelines.request import Options, Request
+from pipelines.run import run_inspection
+from pipelines.store import inspections, outbox
+from pipelines.store.live import LiveRun, alarms_of, live_runs, replays
 from pipelines.video.camera import Address, Camera
 from pipelines.video.frames import Unknown
-from pipelines.video.live import Watch, await_picture, watch_camera
+from pipelines.video.live import Watch, await_picture, watch_by_the_day, watch_camera
 from pipelines.video.positions import Placement
+from pipelines.video.replay import replay
 from pipelines.video.stills import still
 from serving.catalogue import SEGMENTER, Lane
 from serving.client import ServedPredictor
@@ -27,14 +31,14 @@ from tests.waiting import eventually
 
 
 @contextmanager
-def watching(workspace, source, segmenter=None):
+def watching(workspace, source, segmenter=None, follow=watch_camera):
     """Yields the alarms and the changes of the picture's state, as lists that grow."""
     alarms, states, stop = [], [], threading.Event()
     placement = Placement(chainage_m=100, speed_m_per_s=0)
     watch = Watch("", "", 10, placement, workspace.limits(), alarms.append, states.append)
     segmenter = segmenter or predictor(SEGMENTER, None)
     with Camera(Address.parse(source.url)).opened() as opened, ThreadPoolExecutor() as pool:
-        run = pool.submit(watch_camera, workspace, opened, segmenter, watch, stop)
+        run = pool.submit(follow, workspace, opened, segmenter, watch, stop)
         try:
             yield alarms, states
         finally:
@@ -47,7 +51,7 @@ def stored(workspace):
     return read_inspection(workspace, record, workspace.limits())
 
 
-@pytest.mark.parametrize(("scheme", "fault"), [("rtsp", "stall"), ("http", "drop")])
+@pytest.mark.parametrize(("scheme", "fault"), [("rtsp", "stall"), ("http", "drop"), ("http", "junk")])
 def test_a_lost_stream_is_a_recorded_gap_and_the_fire_after_it_is_one_alarm(workspace, scheme, fault):
     clips = {"clear": corridor(False), "fire": corridor(True)}
     with camera(scheme, clips) as source, watching(workspace, source) as (alarms, states):
@@ -66,9 +70,51 @@ def test_a_lost_stream_is_a_recorded_gap_and_the_fire_after_it_is_one_alarm(work
     assert alarm.evidence.read_bytes().startswith(b"\xff\xd8")
     assert any(gap.unknown == Unknown.NO_SIGNAL and gap.end_s <= placed.event.start_s for gap in footage.gaps)
     assert not footage.source.running and footage.source.name == source.address
+    # Only the RTSP camera says that it is simulated, which keeps its alarms from the webhook.
+    assert bool(outbox.backlog(workspace).count) == (scheme == "http")
     # The recording keeps the run's clock across the gap.
     errors = [abs(still(footage.source, alarm.time_s).astype(int) - clips[name][0]).mean() for name in clips]
     assert errors[1] < errors[0]
+
+
+def test_a_replay_raises_demo_alarms_at_the_videos_places_and_none_for_the_webhook(workspace, tmp_path):
+    clip = write_clip(tmp_path / "run.mp4", corridor(True) * 3)
+    options = Options(fps=1, placements=(Placement(chainage_m=500, speed_m_per_s=-1, at_end=True),))
+    stored = run_inspection(workspace, Request(files=(clip,), line="Line 2", options=options), lambda *_: None)
+    assert current_alarms(workspace) == []
+
+    replayed = replay(workspace, inspections.find(workspace, stored), 0, predictor(SEGMENTER, None))
+    (case,) = (case for case in current_alarms(workspace) if case.alarm.kind == "flame")
+    assert case.demo and case.where.endswith("facing falling chainage") and 500 < case.alarm.to_m <= 503
+    assert (replays(workspace), inspections.find(workspace, replayed).line) == ({replayed}, "")
+    assert outbox.backlog(workspace).count == 0
+
+
+def test_a_watch_by_the_day_starts_a_new_run_even_while_the_camera_is_lost(workspace):
+    follow = partial(watch_by_the_day, day_s=1)
+    with (
+        camera("http", {"clear": corridor(False)}) as source,
+        watching(workspace, source, follow=follow) as (_, states),
+    ):
+        eventually(lambda: live_runs(workspace))
+        source.showing = "drop"
+        eventually(lambda: states.count(Unknown.NO_SIGNAL) >= 3)
+    blind = inspections.find(workspace, list(live_runs(workspace))[1])
+    assert read_inspection(workspace, blind, workspace.limits()).footage[0].level == "unknown"
+    assert all(run.facts().ended_at for run in live_runs(workspace).values())
+
+
+def test_with_the_disk_nearly_full_the_recording_pauses_and_alarms_go_on(workspace, monkeypatch):
+    monkeypatch.setattr("pipelines.video.recorder.RESERVE_BYTES", 1 << 60)
+    clips = {"clear": corridor(False), "fire": corridor(True)}
+    with camera("http", clips) as source, watching(workspace, source) as (alarms, _):
+        (record,) = eventually(lambda: inspections.newest_first(workspace))
+        run = LiveRun(record.inputs[0].path)
+        eventually(lambda: run.facts().partly_recorded)
+        size_bytes, source.showing = run.video.stat().st_size, "fire"
+        eventually(lambda: alarms and alarms[0].evidence.exists())
+        assert run.video.stat().st_size == size_bytes
+    assert "not recorded" in run.notes()[0]
 
 
 def test_a_frozen_picture_is_unknown_and_the_stream_is_opened_again(workspace):
