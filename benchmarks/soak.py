@@ -45,6 +45,7 @@ def main(minutes: int, viewers: int, fps: int) -> None:
     """Run `serve` and `watch` on a simulated RTSP camera that shows a fire each minute, and drops or stalls.
 
     A viewer is no browser: it holds a session of the control room and asks for what that page does, as often.
+    No language model writes reports unless TUNNELSCOPE_LANGUAGE_MODEL names one.
     """
     clips = {"clear": corridor(False), "fire": corridor(True)}
     asked: Counter[str] = Counter()
@@ -116,6 +117,7 @@ def _running(workspace: Workspace, *arguments: str) -> Iterator[tuple[subprocess
     """Yields the command's process, and the file that holds what it prints."""
     command, log = Path(sys.executable).with_name("tunnelscope"), workspace.root / f"{arguments[0]}.log"
     environment = os.environ | {WORKSPACE_VARIABLE: str(workspace.root)}
+    environment.setdefault("TUNNELSCOPE_LANGUAGE_MODEL", "none")
     with log.open("wb") as out, subprocess.Popen([command, *arguments], env=environment, stdout=out, stderr=out) as run:
         try:
             yield run, log
