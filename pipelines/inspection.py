@@ -1,18 +1,23 @@
 """A stored inspection as users see it: anchored, and graded against today's limits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
 from pipelines.chainage import Anchor
 from pipelines.errors import TunnelscopeError
-from pipelines.grading import KINDS, Status, grade_readings, grade_rings, step_events, worst_first
+from pipelines.grading import KINDS, Status, Tally, grade_readings, worst_first
 from pipelines.limits import Limits
+from pipelines.rejections import REJECTED, without_rejected
 from pipelines.scan import result as scan_result
+from pipelines.scan.centre_line import CentreLine
 from pipelines.scan.result import ScanResult, ScanSummary
 from pipelines.scan.stage import SCAN_STAGE
 from pipelines.sources import footage_numbers, source_of
 from pipelines.store.cache import is_cached
+from pipelines.store.corrections import Rejection, standing
 from pipelines.store.inspections import Record
 from pipelines.store.workspace import Workspace
 from pipelines.video.footage import Footage
@@ -20,6 +25,9 @@ from pipelines.video.frames import read_frames
 from pipelines.video.result import HAZARDS_VERSION
 from pipelines.video.stages import HAZARDS_STAGE
 from serving.catalogue import SEGMENTER
+
+# However a ring's face leans, its readings lie within this of it.
+FACE_REACH_M = 0.5
 
 
 class ResultsUnavailableError(TunnelscopeError):
@@ -40,46 +48,79 @@ class Coverage:
 
 @dataclass(frozen=True, eq=False)
 class GradedScan:
-    """The tables of `ScanResult` with `chainage_m` added, `ring` as users number it, and the columns of `grading`."""
+    """The tables of `ScanResult` with `chainage_m` added, `ring` as users number it, and the columns of `grading`.
+
+    Each is read when it is first asked for. `known` is a tally kept from before, which spares reading every reading.
+    """
 
     result: ScanResult
     summary: ScanSummary
     anchor: Anchor
     limits: Limits
-    sections: pd.DataFrame
-    rings: pd.DataFrame
-    readings: pd.DataFrame
-    events: pd.DataFrame
+    rejections: tuple[Rejection, ...] = ()
+    known: Tally | None = None
 
     @classmethod
-    def read(cls, result: ScanResult, anchor: Anchor, limits: Limits) -> "GradedScan":
-        sections, rings, readings = (
-            _anchored(result.table(name), anchor) for name in ("sections", "rings", "readings")
-        )
-        readings = grade_readings(readings, limits)
-        rings = grade_rings(rings, readings, limits)
-        return cls(result, result.summary(), anchor, limits, sections, rings, readings, step_events(readings))
+    def read(
+        cls,
+        result: ScanResult,
+        anchor: Anchor,
+        limits: Limits,
+        rejections: Sequence[Rejection] = (),
+        tally: Tally | None = None,
+    ) -> "GradedScan":
+        return cls(result, result.summary(), anchor, limits, tuple(rejections), tally)
 
-    def coverage(self, kind: str) -> Coverage:
-        status = self.readings.loc[self.readings["kind"] == kind, "status"]
-        return Coverage(len(status), int((status != Status.NOT_MEASURED).sum()))
+    @cached_property
+    def tally(self) -> Tally:
+        return self.known or Tally.of(_anchored(self.result.table("rings"), self.anchor), self.readings, self.limits)
 
-    def largest_step(self, kind: str) -> pd.Series | None:
-        """The reading, or None where none of this kind was measured."""
-        size_mm = self.readings["step_mm"].abs().where(self.readings["kind"] == kind)
-        return self.readings.iloc[int(size_mm.argmax())] if size_mm.notna().any() else None
+    @property
+    def rings(self) -> pd.DataFrame:
+        return self.tally.rings
+
+    @property
+    def events(self) -> pd.DataFrame:
+        return self.tally.events
+
+    @cached_property
+    def sections(self) -> pd.DataFrame:
+        return _anchored(self.result.table("sections"), self.anchor)
+
+    @cached_property
+    def readings(self) -> pd.DataFrame:
+        """All of them, which in a long scan are millions."""
+        return self._graded(self.result.table("readings"))
+
+    def readings_between(self, start_m: float, end_m: float) -> pd.DataFrame:
+        """Between two values of `along_m`."""
+        return self._graded(self._between("readings", start_m, end_m))
 
     def readings_of(self, ring: int) -> pd.DataFrame:
         """Worst first."""
-        return worst_first(self.readings[self.readings["ring"] == ring])
+        own = self.rings[self.rings["ring"] == ring]
+        near = self.readings_between(own["start_m"].min() - FACE_REACH_M, own["end_m"].max() + FACE_REACH_M)
+        return worst_first(near[near["ring"] == ring])
+
+    def coverage(self, kind: str) -> Coverage:
+        counts = self.tally.counts[kind]
+        return Coverage(sum(counts.values()), sum(counts.values()) - counts[Status.NOT_MEASURED])
+
+    def largest_step(self, kind: str) -> pd.Series | None:
+        """The reading, or None where none of this kind was measured."""
+        own = self.tally.largest[self.tally.largest["kind"] == kind]
+        return own.iloc[0] if len(own) else None
 
     def reasons(self) -> dict[str, int]:
         """How many readings are missing for each reason, commonest first."""
-        counts = self.readings.loc[self.readings["status"] == Status.NOT_MEASURED, "reason"].value_counts()
-        return {str(reason): int(count) for reason, count in counts.items() if count}
+        return self.tally.reasons
 
     def joints(self) -> pd.DataFrame:
         return _anchored(self.result.table("joints"), self.anchor)
+
+    def joints_between(self, start_m: float, end_m: float) -> pd.DataFrame:
+        """The vertices between two values of `along_m`."""
+        return _anchored(self._between("joints", start_m, end_m), self.anchor)
 
     def cloud(self, start_m: float, end_m: float) -> pd.DataFrame:
         """Between two values of `along_m`. `ring` is missing for points in none."""
@@ -89,6 +130,15 @@ class GradedScan:
     @property
     def has_steps(self) -> bool:
         return any(self.coverage(kind).measured for kind in KINDS)
+
+    def _between(self, name: str, start_m: float, end_m: float) -> pd.DataFrame:
+        span = [("along_m", ">=", float(start_m)), ("along_m", "<=", float(end_m))]
+        return pd.read_parquet(self.result.folder / f"{name}.parquet", filters=span)
+
+    def _graded(self, readings: pd.DataFrame) -> pd.DataFrame:
+        if self.rejections:
+            readings = without_rejected(readings, self.rejections, CentreLine.read(self.result.folder))
+        return grade_readings(_anchored(readings, self.anchor), self.limits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +167,9 @@ class Inspection:
 
     def ring_at(self, chainage_m: float) -> int | None:
         """None outside the scan's rings, and where its chainage is only assumed, and so is not the footage's."""
-        if self.scan is None or self.record.anchor.start_chainage_m is None:
+        placed = {footage.source.number for footage in self.footage if footage.route}
+        by_rings = bool(placed) and placed <= set(self.record.pinned)
+        if self.scan is None or (self.record.anchor.start_chainage_m is None and not by_rings):
             return None
         rings, along_m = self.scan.rings, chainage_m - self.scan.anchor.origin_m
         holding = rings.loc[(rings["start_m"] <= along_m) & (along_m < rings["end_m"]), "ring"]
@@ -130,7 +182,13 @@ class Inspection:
     @property
     def general_notes(self) -> list[str]:
         """Those that are not about one piece of footage."""
-        notes = list(self.scan.summary.notes) if self.scan else []
+        notes = [*self.record.options.left_out, *(self.scan.summary.notes if self.scan else ())]
+        if self.record.awaits_measuring:
+            notes.append("Corrections have been made that these results do not show yet. Measure the scan again.")
+        if edits := len(self.record.options.scan.joints):
+            notes.append(f"Joints moved, added or removed by hand: {edits:,}.")
+        if self.scan and (rejected := self.scan.reasons().get(REJECTED)):
+            notes.append(f"Readings rejected by hand: {rejected:,}. They count as not measured.")
         if self.outdated:
             notes.append(
                 "Another version of Tunnelscope or its weights made this. Analyse it again for today's result."
@@ -146,12 +204,17 @@ def limits_for(workspace: Workspace, record: Record) -> Limits:
     return record.options.limits or workspace.limits()
 
 
-def read_inspection(workspace: Workspace, record: Record, limits: Limits) -> Inspection:
-    if not all(is_cached(workspace, result.stage) for result in record.results):
+def read_inspection(workspace: Workspace, record: Record, limits: Limits, tally: Tally | None = None) -> Inspection:
+    """With the scan's `tally` from an earlier reading, its files are neither checked nor read whole."""
+    stages = [result.stage for result in record.results if not (tally and result.stage.name == SCAN_STAGE)]
+    if not all(is_cached(workspace, stage, quick=True) for stage in stages):
         raise ResultsUnavailableError("The stored results are missing or damaged. Analyse the inspection again.")
     try:
-        stage = record.stages.get((SCAN_STAGE, None))
-        scan = GradedScan.read(ScanResult(stage.folder(workspace)), record.anchor, limits) if stage else None
+        scan = None
+        if stage := record.stages.get((SCAN_STAGE, None)):
+            rejections = standing(record.corrections, Rejection)
+            scan = GradedScan.read(ScanResult(stage.folder(workspace)), record.anchor, limits, rejections, tally)
+            _ = scan.tally  # a table that cannot be read is found here, and not by a page
         sources = (source_of(workspace, record, number) for number in footage_numbers(record))
         footage = tuple(Footage.of(it, read_frames(it.folder), record.placements[it.number], limits) for it in sources)
     except (OSError, KeyError, ValueError) as fault:

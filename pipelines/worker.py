@@ -1,13 +1,16 @@
 """The worker: takes the dashboard's jobs one at a time, and reports progress through the workspace."""
 
+import shutil
 import sys
 import time
 from pathlib import Path
 from typing import NoReturn
 
 from pipelines.child import run_child
+from pipelines.errors import InputError
 from pipelines.faults import explain
-from pipelines.store import jobs
+from pipelines.store import drafts, jobs
+from pipelines.store.drafts import Cancelled
 from pipelines.store.jobs import Job, State
 from pipelines.store.workspace import Workspace
 from serving.folder import ServerFolder
@@ -16,9 +19,11 @@ from serving.priority import yield_to_live_work
 POLL_S = 0.3
 # Progress is a write to disk, and the page looks once a second.
 REPORT_EVERY_S = 0.5
+# A job that was in hand at so many deaths is probably their cause.
+MOST_INTERRUPTIONS = 5
 INTERRUPTED = (
-    "The worker stopped before it had finished: it was shut down, or ran out of memory. Nothing was stored. "
-    "Add the inspection again."
+    f"The worker died {MOST_INTERRUPTIONS} times during this job, perhaps for lack of memory. Retry to go on from "
+    "where it stopped."
 )
 
 
@@ -32,11 +37,11 @@ def work(workspace: Workspace, server: ServerFolder) -> NoReturn:
 
 
 def recover(workspace: Workspace) -> None:
-    """Clear up after the last worker. Its job is not retried: it may be what killed it."""
-    for job in jobs.in_states(workspace, State.RUNNING):
-        jobs.update(workspace, job.id, State.FAILED, INTERRUPTED)
-    jobs.drop_unused_files(workspace)
+    """Clear up after the last worker, and queue its job again."""
     workspace.sweep()
+    drafts.sweep(workspace)
+    jobs.requeue_interrupted(workspace, MOST_INTERRUPTIONS, INTERRUPTED)
+    jobs.drop_unused_files(workspace)
 
 
 def run_next(workspace: Workspace, server: ServerFolder | None = None) -> bool:
@@ -45,11 +50,23 @@ def run_next(workspace: Workspace, server: ServerFolder | None = None) -> bool:
     if not queued:
         return False
     job = queued[0]
-    jobs.update(workspace, job.id, State.RUNNING, "Starting")
+    if not jobs.update(workspace, job.id, State.RUNNING, "Starting", only_from=[State.QUEUED]):
+        return True
     try:
-        jobs.update(workspace, job.id, State.DONE, fraction=1, inspection=_run(workspace, job, server))
+        inspection = _run(workspace, job, server)
+    except Cancelled:
+        pass
     except Exception as fault:
-        jobs.update(workspace, job.id, State.FAILED, explain(fault))
+        if isinstance(fault, InputError) and job.is_all_uploads:
+            shutil.rmtree(job.folder, ignore_errors=True)
+        jobs.update(workspace, job.id, State.FAILED, explain(fault), only_from=[State.RUNNING])
+    except BaseException:
+        # Told to stop, which is no fault of the job's.
+        jobs.update(workspace, job.id, State.QUEUED, only_from=[State.RUNNING])
+        raise
+    else:
+        # Even if it was cancelled too late: its inspection is there.
+        jobs.update(workspace, job.id, State.DONE, fraction=1, inspection=inspection)
     jobs.drop_unused_files(workspace)
     return True
 
@@ -59,17 +76,25 @@ def _run(workspace: Workspace, job: Job, server: ServerFolder | None) -> str:
     from pipelines import samples
     from pipelines.request import Request
     from pipelines.run import run_inspection
+    from pipelines.store import inspections, removal
 
     reported_s = 0.0
 
     def progress(fraction: float, message: str) -> None:
         nonlocal reported_s
-        if time.monotonic() - reported_s >= REPORT_EVERY_S:
-            jobs.update(workspace, job.id, State.RUNNING, message, fraction)
+        if fraction >= 1 or time.monotonic() - reported_s >= REPORT_EVERY_S:
+            if not jobs.update(workspace, job.id, State.RUNNING, message, fraction, only_from=[State.RUNNING]):
+                raise Cancelled
             reported_s = time.monotonic()
 
     if job.kind == samples.JOB_KIND:
         return samples.make_sample(workspace, job, progress, server)
+    if job.kind == jobs.AGAIN:
+        inspection = run_inspection(
+            workspace, inspections.find(workspace, str(job.inspection)).request(), progress, server
+        )
+        removal.free_former_scans(workspace, inspection)
+        return inspection
     request = Request.model_validate_json(job.task)
     files = tuple(job.folder / path for path in request.files)  # absolute paths stay as they are
     return run_inspection(workspace, request.model_copy(update={"files": files}), progress, server)

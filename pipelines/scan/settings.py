@@ -31,10 +31,13 @@ class JointEdit:
 
 @dataclass(frozen=True)
 class ScanSettings:
-    """`units` None takes them from the file, else metres. `design` None chooses a shipped one or infers it."""
+    """`units` None takes them from the file, else metres. `design` None chooses a shipped one or infers it.
+
+    `up` None takes z, and refuses a tunnel that then lies on its side.
+    """
 
     reverse: bool = False
     design: RingDesign | None = None
     units: Units | None = None
-    up: UpAxis = "z"
+    up: UpAxis | None = None
     joints: tuple[JointEdit, ...] = ()

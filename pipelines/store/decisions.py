@@ -8,6 +8,9 @@ from typing import Any
 
 from pipelines.store.workspace import Workspace, now
 
+SITE = "site"
+"""In place of an inspection's id, for a decision about them all."""
+
 
 @dataclass(frozen=True)
 class Decision:
