@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from app.commands._options import SERVICES
+from app.describing import language_server, live_reports
 from app.supervisor import keeping_watch, model_server, supervised
 from pipelines.predictors import configured_server, workspace_server
 from pipelines.store.workspace import Workspace
@@ -17,10 +18,12 @@ def services(workspace: Workspace, model_port: int, names: Collection[str] = SER
     with ExitStack() as stack:
         if "models" in names:
             server = stack.enter_context(model_server(workspace, model_port))
+            stack.enter_context(language_server(workspace))
         else:
             server = configured_server() or workspace_server(workspace)
         if "worker" in names:
             stack.enter_context(supervised("worker", "pipelines.worker", workspace.root, server.path))
+            stack.enter_context(live_reports(workspace))
         if "dashboard" in names:
             stack.enter_context(keeping_watch(workspace, server))
         yield

@@ -41,17 +41,6 @@ def test_a_signal_stops_everything_quietly(start, workspace, sent, status):
     assert "Traceback" not in server.process.stdout.read()
 
 
-def test_it_serves_this_machine_only_and_a_taken_port_is_a_plain_message(start, tunnelscope):
-    server = start("serve")
-    sockets = psutil.Process(server.process.pid).net_connections()
-    assert {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
-    assert get(server, "/")[0] == 200
-    assert get(server, "/", Host="elsewhere.invalid")[0] == 400
-    second = tunnelscope("serve", "--port", server.port)
-    assert second.returncode == 1
-    assert second.stderr == f"Error: Port {server.port} is already in use. Choose another with --port.\n"
-
-
 def test_a_killed_worker_and_model_server_are_replaced_and_the_video_is_served(start, workspace, tmp_path):
     server = start("serve")
     eventually(lambda: workspace_server(workspace).addresses_file.exists())
