@@ -15,7 +15,6 @@ from pipelines.video.footage import Footage
 def summary(inspection: Inspection) -> dict[str, Any]:
     record, scan = inspection.record, inspection.scan
     footage = {item.source.number: item for item in inspection.footage}
-    models = sorted({item.source.model for item in inspection.footage})
     seconds: dict[str, float] = {}
     for result in record.results:
         seconds[result.stage.name] = round(seconds.get(result.stage.name, 0) + result.seconds, 3)
@@ -45,10 +44,7 @@ def summary(inspection: Inspection) -> dict[str, Any]:
         "versions": {
             "tunnelscope": version("tunnelscope"),
             "stages": {result.stage.name: result.stage.version for result in record.results},
-            "models": {
-                "point_labels": scan.summary.labeller if scan else None,
-                "video_hazards": ", ".join(models) or None,
-            },
+            "models": model_versions(inspection),
         },
         "from_cache": record.from_cache,
         "seconds": seconds,
@@ -57,6 +53,14 @@ def summary(inspection: Inspection) -> dict[str, Any]:
             for r in record.results
         ],
         "notes": inspection.notes,
+    }
+
+
+def model_versions(inspection: Inspection) -> dict[str, str | None]:
+    """By what each does. None where the inspection had no use for it."""
+    return {
+        "point_labels": inspection.scan.summary.labeller if inspection.scan else None,
+        "video_hazards": ", ".join(sorted({item.source.model for item in inspection.footage})) or None,
     }
 
 

@@ -1,6 +1,7 @@
 """The CSV tables of an inspection."""
 
 import math
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -32,9 +33,10 @@ DECIMALS = {"x": 4, "y": 4, "z": 4, "m": 4, "mm": 3, "deg": 3, "permille": 2, "s
 FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 
 
-def tables(inspection: Inspection) -> dict[str, pd.DataFrame]:
-    """By name, without `.csv`."""
-    found = {"hazards": _hazards(inspection)}
+def tables(inspection: Inspection, states: Mapping[str, str] | None = None) -> dict[str, pd.DataFrame]:
+    """By name, without `.csv`. `states` are by hazard id; one that is not among them is open."""
+    hazards = _hazards(inspection)
+    found = {"hazards": hazards.assign(state=[str((states or {}).get(hazard, "open")) for hazard in hazards["id"]])}
     if inspection.footage:
         found["gaps"] = pd.DataFrame([row for footage in inspection.footage for row in gap_rows(footage)])
     if scan := inspection.scan:
@@ -62,9 +64,7 @@ def _hazards(inspection: Inspection) -> pd.DataFrame:
     rows: list[dict] = []
     if inspection.scan:
         for event in inspection.scan.events.sort_values(["ring", "kind", "joint", "angle_deg"]).to_dict("records"):
-            rows.append(
-                event | {"id": f"step-{event['reading']}", "class": f"{event['kind']}_ring_step", "state": "open"}
-            )
+            rows.append(event | {"id": f"step-{event['reading']}", "class": f"{event['kind']}_ring_step"})
     for footage in inspection.footage:
         rows += [row | {"ring": inspection.ring_at(row.get("chainage_m", math.nan))} for row in event_rows(footage)]
     whole_numbers = dict.fromkeys(("ring", "joint", "readings", "frames"), "Int64")
