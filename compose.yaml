@@ -27,6 +27,10 @@ services:
   dashboard:
     <<: *service
     command: [serve, --only, dashboard, --host, 0.0.0.0, --first-administrator]
+    environment:
+      <<: *environment
+      # Only the host can connect, so a proxy there is believed about the caller's address and HTTPS.
+      FORWARDED_ALLOW_IPS: "*"
     ports: ["127.0.0.1:${TUNNELSCOPE_PORT:-8501}:8501"]
 
   worker:
