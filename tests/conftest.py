@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -5,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from pipelines.store.workspace import WORKSPACE_VARIABLE, Workspace
+
+# Reports from the masks alone: only the tests that unset this download and run the language model.
+os.environ["TUNNELSCOPE_LANGUAGE_MODEL"] = "none"
 
 
 @pytest.fixture(autouse=True)

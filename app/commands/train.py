@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from app.commands._picture_options import alias_option, threads_option
+from app.commands._train_reports import reports
 
 if TYPE_CHECKING:
     from models.vision.segmenter import SegmenterNet
@@ -34,7 +35,7 @@ def _weighted(_ctx: click.Context, _option: click.Parameter, values: tuple[str, 
     return sets
 
 
-@click.group()
+@click.group(commands=[reports])
 def train() -> None:
     """Train a model. Run the same command again to carry on after a stop."""
 
