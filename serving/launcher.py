@@ -139,7 +139,7 @@ def _running(
         try:
             yield process
         finally:
-            _kill_tree(process)
+            kill_tree(process)
 
 
 def _await_workers(server: Server, models: Sequence[Model]) -> None:
@@ -165,7 +165,7 @@ def _free_ports(inference: int) -> Ports:
         return Ports(held[0], held[1], held[2], held[3], host)
 
 
-def _kill_tree(process: subprocess.Popen) -> None:
+def kill_tree(process: subprocess.Popen) -> None:
     """It holds nothing worth saving, and stopping it gently takes seconds."""
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(process.pid)
