@@ -1,27 +1,54 @@
 """What pages read from the store, kept in memory until the record or the limits change."""
 
-import pandas as pd
 import streamlit as st
 
-from pipelines.inspection import GradedScan, Inspection, limits_for, read_inspection
+from pipelines.change.stated import statements
+from pipelines.inspection import Inspection, limits_for, read_inspection
 from pipelines.limits import Limits
+from pipelines.line import Line, lines
+from pipelines.store import inspections
 from pipelines.store.inspections import Record
-from pipelines.store.live import LiveRun
+from pipelines.store.live import replays
 from pipelines.store.workspace import Workspace
+from pipelines.synopsis import Synopsis, is_running, key_of, synopsis_of
+
+# The latest of each inspection, by id. Every viewer shares them, and the inspections too: read, never change.
+_synopses: dict[str, Synopsis] = {}
 
 
 def workspace() -> Workspace:
     return Workspace.open()
 
 
-def inspection(record: Record) -> Inspection:
-    """Shared between viewers: read it, never change it."""
+def synopsis(record: Record) -> Synopsis:
     store = workspace()
-    if record.inputs[0].kind == "live" and LiveRun(record.inputs[0].path).is_running():
-        return read_inspection(store, record, limits_for(store, record))
-    # Part of the key, so that results deleted since are reported as lost.
-    present = all(result.stage.folder(store).is_dir() for result in record.results)
-    return _inspection(record, limits_for(store, record), present)
+    return _synopsis(store, record, limits_for(store, record))
+
+
+def synopses() -> list[Synopsis]:
+    """Of every inspection, the last analysed first."""
+    store = workspace()
+    records, limits = inspections.newest_first(store), store.limits()
+    for deleted in _synopses.keys() - {record.id for record in records}:
+        _synopses.pop(deleted, None)
+    return [_synopsis(store, record, record.options.limits or limits) for record in records]
+
+
+def all_lines() -> list[Line]:
+    """A replay shows nothing that its video does not, so it is on none."""
+    store = workspace()
+    replayed = replays(store)
+    shown = [it for it in synopses() if it.record.id not in replayed]
+    keys = [it.key + (repr(it.hazards) if it.footage and it.footage.running else it.fault or "") for it in shown]
+    return _lines(repr((keys, statements(store))), shown)
+
+
+def inspection(record: Record) -> Inspection:
+    brief = synopsis(record)
+    # A fault is met afresh, to be raised as what it is.
+    if brief.fault or is_running(record):
+        return read_inspection(brief.workspace, record, brief.limits)
+    return _inspection(brief.key, brief)
 
 
 def media_address(record: Record, number: int) -> str:
@@ -29,11 +56,19 @@ def media_address(record: Record, number: int) -> str:
     return f"/footage/{record.id}/{number}"
 
 
-@st.cache_resource(max_entries=32, show_spinner=False, hash_funcs={Record: repr, Limits: repr})
-def _inspection(record: Record, limits: Limits, present: bool) -> Inspection:
-    return read_inspection(workspace(), record, limits)
+def _synopsis(store: Workspace, record: Record, limits: Limits) -> Synopsis:
+    known = _synopses.get(record.id)
+    if known and not known.fault and not is_running(record) and known.key == key_of(store, record, limits):
+        return known
+    _synopses[record.id] = made = synopsis_of(store, record, limits)
+    return made
 
 
-@st.cache_resource(max_entries=4, show_spinner=False, hash_funcs={GradedScan: lambda s: repr((s.result, s.anchor))})
-def joints(scan: GradedScan) -> pd.DataFrame:
-    return scan.joints()
+@st.cache_resource(max_entries=2, show_spinner=False)
+def _lines(key: str, _synopses: list[Synopsis]) -> list[Line]:
+    return lines(_synopses)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _inspection(key: str, _synopsis: Synopsis) -> Inspection:
+    return _synopsis.inspection()

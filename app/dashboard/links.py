@@ -11,6 +11,7 @@ from app.dashboard import markup
 LINE_PAGE = "views/line.py"
 LIST_PAGE = "views/home.py"
 INSPECTION_PAGE = "views/inspection.py"
+COMPARE_PAGE = "views/compare.py"
 
 
 @dataclass(frozen=True)

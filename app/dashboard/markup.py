@@ -71,6 +71,15 @@ def fault(text: str) -> None:
     st.html(f'<div class="ts-notice fault" role="alert">{escape(text)}</div>')
 
 
+def unknown_panel(text: str) -> None:
+    """In the place of a view that there is nothing to draw for."""
+    st.html(f'<div class="ts-unknown not_measured" role="status"><span>{escape(text)}</span></div>')
+
+
+def report(text: str) -> None:
+    st.html(f'<div class="ts-report">{escape(text)}</div>')
+
+
 def notes(lines: Iterable[str]) -> None:
     if items := "".join(f'<div role="listitem">{escape(line)}</div>' for line in lines):
         st.html(f'<div class="ts-notes" role="list">{items}</div>')

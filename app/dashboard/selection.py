@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
+from app.dashboard import links
 from pipelines.grading import worst_first
 from pipelines.inspection import GradedScan, Inspection
 from pipelines.video.footage import Footage
 
-HOME_PAGE = "views/home.py"
-INSPECTION_PAGE = "views/inspection.py"
+HOME_PAGE = links.LIST_PAGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Selection:
 
 
 def open_inspection(inspection: str) -> None:
-    st.switch_page(INSPECTION_PAGE, query_params={"id": inspection})
+    links.to_inspection(inspection).open()
 
 
 def choose_ring(ring: int, reading: int | None = None) -> None:
@@ -80,7 +80,7 @@ def current(scan: GradedScan) -> Selection:
     """For a scan with rings. It opens on the worst reading."""
     ring = _matching(scan.rings, "ring")
     if ring is None:
-        worst = scan.events if len(scan.events) else worst_first(scan.readings)
+        worst = scan.events if len(scan.events) else worst_first(scan.tally.largest)
         candidates = scan.rings[scan.rings["ring"].isin(worst["ring"].head(1))]
         ring = (candidates if len(candidates) else scan.rings).iloc[0]
     readings = scan.readings_of(ring["ring"])

@@ -15,13 +15,17 @@ from pipelines.limits import Limits
 
 # With more rings than this, full-size markers run into each other.
 CROWDED_RINGS = 120
+# Beyond this many, each point stands for its neighbours: the worst of them is drawn.
+MOST_POINTS = 200
 
 
 def steps_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int) -> go.Figure:
     """The size of each ring's worst step of each kind. A click gives (ring, reading), or (ring, -1) with none."""
     figure = _over_rings(rings, chosen, rows=(1, 1))
     scale = 0.55 if len(rings) > CROWDED_RINGS else 1
+    everything = rings
     for row, kind in enumerate(KINDS):
+        rings = _thinned(everything, everything["ring"], everything[f"{kind}_step_mm"].abs())
         step_mm, status, share = (rings[f"{kind}_{name}"] for name in ("step_mm", "status", "measured_share"))
         limit_mm = limits.step_mm(kind)
         y = _size_axis(figure, step_mm.abs(), limit_mm, f"{KIND[kind]}<br>step, mm", row)
@@ -47,6 +51,7 @@ def steps_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int) -> go.Figure
 def shape_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int) -> go.Figure:
     """Diameters above, ovality below. A click gives (ring,)."""
     figure = _over_rings(rings, chosen, rows=(1, 1))
+    rings = _thinned(rings, rings["ring"], rings["ovality_permille"])
     figure.update_layout(yaxis={"title_text": "Diameter, m", "tickformat": ".3f"})
     horizontal_m, vertical_m, ovality = (
         rings[name] for name in ("horizontal_diameter_m", "vertical_diameter_m", "ovality_permille")
@@ -67,15 +72,16 @@ def shape_by_ring(rings: pd.DataFrame, limits: Limits, chosen: int) -> go.Figure
 
 
 def sections(table: pd.DataFrame, chosen: int) -> go.Figure:
-    """Width, height and, where the tunnel is circular, radius. A click gives (position in `table`,)."""
+    """Width, height and, where the tunnel is circular, radius. A click gives (label in `table`'s index,)."""
     names = {"width_m": "Width", "height_m": "Height", "radius_m": "Radius"}
     shown = [name for name in names if name != "radius_m" or table[name].notna().any()]
     chainage_m = table["chainage_m"]
     figure = base.new_figure(rows=[1] * len(shown), hovermode="x", hoverdistance=-1)
     figure.update_layout(xaxis=base.chainage_axis(chainage_m.min() - 1, chainage_m.max() + 1), xaxis_title="Chainage")
-    base.mark_span(figure, chainage_m.iloc[chosen] - 0.5, chainage_m.iloc[chosen] + 0.5)
+    base.mark_span(figure, chainage_m[chosen] - 0.5, chainage_m[chosen] + 0.5)
     for row, name in enumerate(shown):
-        values_m, known_m = table[name], table[name].dropna()
+        drawn = _thinned(table, table["chainage_m"], (table[name] - table[name].median()).abs())
+        chainage_m, values_m, known_m = drawn["chainage_m"], drawn[name], drawn[name].dropna()
         low_m, high_m = (known_m.min(), known_m.max()) if len(known_m) else (0, 1)
         pad_m = max(0.2 * (high_m - low_m), 0.005)
         span = {"range": [low_m - 1.5 * pad_m, high_m + pad_m], "tickformat": ".3f"}
@@ -88,8 +94,18 @@ def sections(table: pd.DataFrame, chosen: int) -> go.Figure:
             f"{format_chainage(place)}<br>{names[name]}: {amount(value, '.3f', 'm')}"
             for place, value in zip(chainage_m, values_m, strict=True)
         ]
-        base.add_targets(figure, chainage_m, y, np.arange(len(table)), text, row)
+        base.add_targets(figure, chainage_m, y, drawn.index, text, row)
     return figure
+
+
+def _thinned(table: pd.DataFrame, places: pd.Series, sizes: pd.Series) -> pd.DataFrame:
+    """The largest in each bin, and beside it one that is unknown, if the bin has any."""
+    if len(table) <= MOST_POINTS:
+        return table
+    where, size = places.to_numpy(), sizes.to_numpy()
+    largest = base.worst_in_bins(where, np.nan_to_num(size, nan=-1), MOST_POINTS)
+    unknown = base.worst_in_bins(where, np.isnan(size).astype(float), MOST_POINTS)
+    return table.iloc[np.union1d(largest, unknown[np.isnan(size[unknown])])]
 
 
 def _over_rings(rings: pd.DataFrame, chosen: int, rows: tuple[float, ...]) -> go.Figure:

@@ -123,11 +123,27 @@ def angle_axis(between: str) -> dict[str, Any]:
     return {"tickvals": angles, "ticktext": [f"{angle}°{between}{clock_position(angle)}" for angle in angles]}
 
 
-def chainage_axis(start_m: float, end_m: float) -> dict[str, Any]:
+def chainage_ticks(start_m: float, end_m: float, most: int = 7) -> list[tuple[float, str]]:
     steps_m = (step * 10**power for power in range(6) for step in (1, 2, 5))
-    step_m = next((step for step in steps_m if (end_m - start_m) / step <= 7), 10**6)
-    ticks_m = np.arange(np.ceil(start_m / step_m) * step_m, end_m, step_m)
-    return {"range": [start_m, end_m], "tickvals": ticks_m, "ticktext": [format_chainage(tick) for tick in ticks_m]}
+    step_m = next((step for step in steps_m if (end_m - start_m) / step <= most), 10**6)
+    ticks_m = np.arange(np.ceil(start_m / step_m) * step_m, end_m, step_m).tolist()
+    return [(tick_m, format_chainage(tick_m, decimals=0)) for tick_m in ticks_m]
+
+
+def chainage_axis(start_m: float, end_m: float) -> dict[str, Any]:
+    ticks = dict(chainage_ticks(start_m, end_m))
+    return {"range": [start_m, end_m], "tickvals": list(ticks), "ticktext": list(ticks.values())}
+
+
+def worst_in_bins(places: np.ndarray, weight: np.ndarray, most: int) -> np.ndarray:
+    """The positions to draw: all, or the heaviest in each of `most` equal bins, so that thinning hides no worst."""
+    if len(places) <= most:
+        return np.arange(len(places))
+    bins = ((places - places.min()) // (np.ptp(places) / most or 1)).clip(max=most - 1).astype(int)
+    heaviest = np.full(most, -np.inf)
+    np.maximum.at(heaviest, bins, weight)
+    rows = np.flatnonzero(weight == heaviest[bins])
+    return rows[np.unique(bins[rows], return_index=True)[1]]
 
 
 def amount(value: float, form: str, unit: str) -> str:

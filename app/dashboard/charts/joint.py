@@ -25,11 +25,14 @@ def describe(reading: dict | pd.Series) -> str:
     return f"{round(angle_deg)}° ({clock_position(angle_deg)}){along} · {STATUS[reading['status']].sign} {value}"
 
 
-def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits) -> go.Figure:
-    """One ring's readings of the chosen kind. A click gives (ring, reading)."""
+def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits, earlier: str = "") -> go.Figure:
+    """One ring's readings of the chosen kind. A click gives (ring, reading).
+
+    With `earlier`, the name of another survey, they also hold its steps as `before_mm`.
+    """
     own = readings[readings["kind"] == chosen["kind"]]
     limit_mm = limits.step_mm(chosen["kind"])
-    reach_mm = 1.3 * max(limit_mm, own["step_mm"].abs().fillna(0).max())
+    reach_mm = 1.3 * max(limit_mm, own.filter(["step_mm", "before_mm"]).abs().fillna(0).to_numpy().max())
     strip_mm = -reach_mm * (1 + STRIP_SHARE)
     figure = base.new_figure(
         hovermode="x" if chosen["kind"] == "inter" else "closest",
@@ -41,6 +44,9 @@ def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits) ->
     base.add_limit(figure, limit_mm, limits.near_limit_share, f"limit +{limit_mm:g}")
     base.add_limit(figure, -limit_mm, limits.near_limit_share, f"limit -{limit_mm:g}")
     base.add_unknown_strip(figure, strip_mm, STRIP_SHARE * reach_mm)
+    if earlier:
+        marker = {"symbol": "circle-open", "size": 6, "color": FAINT, "line": {"width": 1.3}}
+        figure.add_trace(scatter(own["angle_deg"], own["before_mm"], marker=marker, name=earlier, showlegend=True))
     bars = {"array": COVERAGE_SIGMAS * own["sigma_mm"].to_numpy(), "color": QUIET, "thickness": 1, "width": 0}
     figure.add_trace(scatter(own["angle_deg"], own["step_mm"], marker={"size": 1}, error_y=bars))
     y = own["step_mm"].fillna(strip_mm)
@@ -49,6 +55,13 @@ def round_the_ring(readings: pd.DataFrame, chosen: pd.Series, limits: Limits) ->
     text = [escape(describe(reading), quote=False) for reading in own.to_dict("records")]
     base.add_targets(figure, own["angle_deg"], y, own[["ring", "reading"]], text)
     return figure.update_layout(showlegend=True)
+
+
+def narrowed(figure: go.Figure) -> go.Figure:
+    """`round_the_ring` for a third of the page, under a strip whose key gives the statuses."""
+    figure.update_traces(showlegend=False, selector=lambda trace: trace.legendgroup in STATUS)
+    ticks = {"ticktext": [clock_position(angle) for angle in figure.layout.xaxis.tickvals], "fixedrange": True}
+    return figure.update_layout(xaxis=ticks, yaxis={"fixedrange": True}, margin={"l": 44, "t": 22, "b": 24})
 
 
 def evidence(points: pd.DataFrame, reading: pd.Series, sides: tuple[str, str]) -> go.Figure:

@@ -48,7 +48,7 @@ def _header(inspection: Inspection) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         # With two views, what the other one found stays in sight.
         both = bool(scan and inspection.footage)
-        badges = [markup.SIMULATED] * inspection.simulated + finding_badges(inspection) * both
+        badges = [markup.SIMULATED] * inspection.simulated + finding_badges(data.synopsis(record)) * both
         markup.title(record.name, " · ".join(filter(None, details)), badges)
         if both:
             _view_switch(inspection)

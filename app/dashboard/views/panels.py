@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from app.dashboard import data, markup, selection
+from app.dashboard import markup, selection
 from app.dashboard.charts import cloud as cloud_chart
 from app.dashboard.charts import wall as wall_chart
 from app.dashboard.charts.base import offset_reach_mm
@@ -14,16 +14,18 @@ from pipelines.chainage import format_chainage
 from pipelines.grading import KINDS
 from pipelines.inspection import GradedScan, Inspection
 
-# How far each view reaches either side of the chosen place: a few rings.
+# How far each view reaches either side of the chosen place. The 3D view's points go to detail, not to length.
 WALL_REACH_M = 5.0
-CLOUD_REACH_M = 2.4
+CLOUD_REACH_M = 1.8
+# A joint that enters the picture has its other end within this.
+WIDEST_RING_M = 2.5
 
 
 def wall(scan: GradedScan, along_m: float, chosen: Selection | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         markup.heading("Unrolled wall", "from above, crown in the middle")
         shade = switch("Shade the wall by", ["Offset", "Intensity"] if scan.summary.has_intensity else ["Offset"])
-    start_m, end_m = _window(scan, along_m, WALL_REACH_M)
+    start_m, end_m = window_m(scan, along_m, WALL_REACH_M)
     picture = scan.result.wall(start_m, end_m)
     if min(picture.offset_mm.shape) < 2:
         markup.notice("The wall was not seen here.")
@@ -31,28 +33,29 @@ def wall(scan: GradedScan, along_m: float, chosen: Selection | None) -> None:
     reach_mm = offset_reach_mm(picture.offset_mm[::5, ::5]) if shade == "Offset" else None
     figure = wall_chart.unrolled(picture, scan.anchor.origin_m, reach_mm)
     if chosen:
-        joints = data.joints(scan)
-        nearby = scan.rings.loc[(scan.rings["end_m"] >= start_m) & (scan.rings["start_m"] <= end_m), "ring"]
-        wall_chart.add_joints(figure, joints[joints["ring"].isin(nearby)])
-        readings = scan.readings[scan.readings["along_m"].between(start_m, end_m)]
-        wall_chart.add_readings(figure, readings, chosen, scan.anchor.origin_m)
+        wall_chart.add_joints(figure, scan.joints_between(start_m - WIDEST_RING_M, end_m + WIDEST_RING_M))
+        wall_chart.add_readings(figure, scan.readings_between(start_m, end_m), chosen, scan.anchor.origin_m)
     plot(figure, "wall", selection.choose_ring if chosen else None)
     key = f"Dark is {reach_mm:g} mm outwards, light {reach_mm:g} mm inwards." if reach_mm else "Dark is a weak return."
     markup.quiet(f"{key} Hatched: hidden by a fitting or not scanned.")
 
 
 def cloud(inspection: Inspection, scan: GradedScan, along_m: float, ring: int | None) -> None:
-    start_m, end_m = _window(scan, along_m, CLOUD_REACH_M)
+    start_m, end_m = window_m(scan, along_m, CLOUD_REACH_M)
     with st.container(horizontal=True, vertical_alignment="center"):
         ends = (format_chainage(scan.anchor.origin_m + end) for end in (start_m, end_m))
         markup.heading("3D cloud", " to ".join(ends))
-        colour_by = switch("Colour the cloud by", ["Offset"] if ring is None else ["Ring", "Segment", "Offset"])
+        colour_by = switch("Colour the cloud by", cloud_choices(ring is not None))
     points = scan.cloud(start_m, end_m)
     if points.empty:
         markup.notice("The scan has no points here.")
         return
     plot(cloud_chart.cloud(points, colour_by, ring, inspection.record.options.scan.up), "cloud")
     markup.quiet("Thinned for viewing. Drag to turn, scroll to zoom.")
+
+
+def cloud_choices(has_rings: bool) -> list[str]:
+    return ["Class", "Ring", "Segment", "Offset"] if has_rings else ["Class", "Offset"]
 
 
 def coverage(scan: GradedScan) -> None:
@@ -69,7 +72,7 @@ def about(inspection: Inspection, scan: GradedScan) -> None:
     record, summary, limits = inspection.record, scan.summary, scan.limits
     markup.heading("Scan and method")
     rows = {
-        "Files": ", ".join(item.path.name for item in record.inputs),
+        "Files": ", ".join(record.names),
         "Points": f"{summary.points:,}, of which {summary.points_left_out:,} left out",
         "Point spacing": f"{summary.spacing_mm:.1f} mm" if np.isfinite(summary.spacing_mm) else "unknown",
         "Radius": "not circular" if summary.radius_m is None else f"{summary.radius_m:.3f} m",
@@ -89,7 +92,7 @@ def about(inspection: Inspection, scan: GradedScan) -> None:
     markup.facts(rows)
 
 
-def _window(scan: GradedScan, along_m: float, reach_m: float) -> tuple[float, float]:
+def window_m(scan: GradedScan, along_m: float, reach_m: float) -> tuple[float, float]:
     """Centred on `along_m`, but pushed back inside the scan at its ends."""
     start_m = max(min(along_m - reach_m, scan.summary.length_m - 2 * reach_m), 0)
     return start_m, min(start_m + 2 * reach_m, scan.summary.length_m)

@@ -12,12 +12,15 @@ from app.dashboard.look import KIND, STATUS
 from app.dashboard.markup import Badge
 from app.dashboard.selection import Selection
 from app.dashboard.views import panels
-from app.dashboard.views.widgets import choice, plot, stepper, switch
+from app.dashboard.views.widgets import choice, jump, plot, stepper, switch
 from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import COVERAGE_SIGMAS, Status
 from pipelines.inspection import GradedScan, Inspection
 
-NEARBY_RINGS = 30
+# How many rings to each side of the chosen one each closer view shows.
+ZOOMS = {"Stretch": 1000, "Nearby": 30}
+# Longer lists slow every choice down.
+LISTED_RINGS, LISTED_EVENTS = 100, 300
 
 
 def show(inspection: Inspection, scan: GradedScan) -> None:
@@ -53,16 +56,21 @@ def _overview(scan: GradedScan, chosen: Selection) -> pd.DataFrame:
     """Returns the rings that it shows."""
     rings = scan.rings
     with st.container(horizontal=True, vertical_alignment="center"):
-        markup.heading("Ring by ring", "the worst step of each ring; click one to go there")
-        if switch("Rings shown", ["All", "Nearby"] if len(rings) > 2 * NEARBY_RINGS else ["All"]) == "Nearby":
-            rings = rings[(rings["ring"] - chosen.number).abs() <= NEARBY_RINGS]
+        title = st.container()
+        if reach := ZOOMS.get(switch("Rings shown", ["All", *(it for it in ZOOMS if len(rings) > 2 * ZOOMS[it])])):
+            rings = rings[(rings["ring"] - chosen.number).abs() <= reach]
+    each = -(-len(rings) // along.MOST_POINTS)
+    with title:
+        worst = "the worst step of each ring" if each == 1 else f"the worst step in every {each:,} rings"
+        markup.heading("Ring by ring", f"{worst}; click one to go there")
     plot(along.steps_by_ring(rings, scan.limits, chosen.number), "overview", selection.choose_ring)
     return rings
 
 
 def _events(scan: GradedScan, chosen: Selection) -> None:
-    events = scan.events
-    markup.heading("Over tolerance", "worst first; click one to go there" if len(events) else "")
+    events = scan.events.head(LISTED_EVENTS)
+    order = "worst first" if len(events) == len(scan.events) else f"the worst {len(events):,} of {len(scan.events):,}"
+    markup.heading("Over tolerance", f"{order}; click one to go there" if len(events) else "")
     if events.empty:
         markup.notice("No measured step exceeds tolerance." if scan.has_steps else "No step could be measured.")
         return
@@ -99,11 +107,14 @@ def _events(scan: GradedScan, chosen: Selection) -> None:
 
 def _chooser(scan: GradedScan, chosen: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
+        near = scan.rings[(scan.rings["ring"] - chosen.number).abs() <= LISTED_RINGS]
         rings = {
             ring: f"Ring {ring} · {format_chainage(chainage_m)}{' · partial' if cut else ''}"
-            for ring, chainage_m, cut in scan.rings[["ring", "chainage_m", "partial"]].itertuples(index=False)
+            for ring, chainage_m, cut in near[["ring", "chainage_m", "partial"]].itertuples(index=False)
         }
         stepper("Ring", rings, chosen.number, selection.choose_ring, 260)
+        if len(scan.rings) > LISTED_RINGS:
+            jump("Go to ring", scan.rings["ring"].min(), scan.rings["ring"].max(), selection.choose_ring)
         if chosen.reading is not None:
             _choose_reading(scan, chosen, chosen.reading)
         if scan.summary.simulated:  # the title's badge scrolls away

@@ -6,9 +6,11 @@ from app.dashboard import markup, selection
 from app.dashboard.charts import along
 from app.dashboard.charts.base import amount
 from app.dashboard.views import panels
-from app.dashboard.views.widgets import plot, stepper
+from app.dashboard.views.widgets import plot, stepper, switch
 from pipelines.chainage import format_chainage
 from pipelines.inspection import GradedScan, Inspection
+
+NEARBY_SECTIONS = 100
 
 
 def show(inspection: Inspection, scan: GradedScan) -> None:
@@ -17,10 +19,16 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         return
     chosen = selection.current_section(scan)
     section = scan.sections.iloc[chosen]
-    markup.heading("Sections", "one each metre; click one to go there")
-    plot(along.sections(scan.sections, chosen), "sections", selection.choose_section)
+    near = scan.sections.iloc[max(chosen - NEARBY_SECTIONS, 0) : chosen + NEARBY_SECTIONS]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        markup.heading("Sections", "one each metre; click one to go there")
+        whole = (
+            switch("Sections shown", ["All", "Nearby"] if len(scan.sections) > 2 * NEARBY_SECTIONS else ["All"])
+            == "All"
+        )
+    plot(along.sections(scan.sections if whole else near, chosen), "sections", selection.choose_section)
     with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
-        labels = dict(enumerate(map(format_chainage, scan.sections["chainage_m"])))
+        labels = near["chainage_m"].map(format_chainage).to_dict()
         stepper("Section", labels, chosen, selection.choose_section, 200)
         sizes = (f"{name}: {amount(section[f'{name.lower()}_m'], '.3f', 'm')}" for name in ("Width", "Height"))
         markup.quiet(" · ".join(sizes))

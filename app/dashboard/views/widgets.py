@@ -13,7 +13,7 @@ PLOT_CONFIG = {
 }
 
 
-def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = None) -> None:
+def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = None, tools: bool = True) -> None:
     """`on_click` is given the clicked point's customdata. The height is in style.css, by `key`."""
 
     def clicked() -> None:
@@ -22,7 +22,14 @@ def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = Non
             on_click(*ids[-1])
 
     options: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
-    st.plotly_chart(figure, key=key, theme=None, height="stretch", config=PLOT_CONFIG, **options)
+    st.plotly_chart(
+        figure,
+        key=key,
+        theme=None,
+        height="stretch",
+        config=PLOT_CONFIG | ({} if tools else {"displayModeBar": False}),
+        **options,
+    )
 
 
 def choice(label: str, labels: Mapping[int, str], chosen: int, on_change: Callable[[int], None], width_px: int) -> None:
@@ -54,6 +61,19 @@ def stepper(
     step("Previous", -1)
     choice(label, labels, chosen, on_change, width_px)
     step("Next", 1)
+
+
+def jump(label: str, least: int, most: int, on_change: Callable[[int], None]) -> None:
+    """A number to type, where there are too many to list."""
+    key = f"jump_{label}"
+
+    def typed() -> None:
+        number, st.session_state[key] = st.session_state[key], None
+        if number is not None:
+            on_change(number)
+
+    shown: dict[str, Any] = {"placeholder": label, "label_visibility": "collapsed", "width": 110}
+    st.number_input(label, int(least), int(most), None, key=key, on_change=typed, **shown)
 
 
 def switch(label: str, options: list[str]) -> str:
