@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from pipelines.limits import Limits
+from pipelines.store.atomic import write_text
 from pipelines.store.workspace import Workspace, now
 
 SITE = "site"
 """In place of an inspection's id, for a decision about them all."""
+LIMITS = "limits"
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,13 @@ def append(database: sqlite3.Connection, inspection: str, kind: str, value: dict
         "INSERT INTO decisions (inspection, kind, value, who, made_at) VALUES (?, ?, ?, ?, ?)",
         (inspection, kind, json.dumps(value), who, now()),
     )
+
+
+def save_limits(workspace: Workspace, limits: Limits, who: str) -> None:
+    """The file is what counts, since it can be edited by hand. The decision says who set what, and when."""
+    with workspace.writing() as database:
+        append(database, SITE, LIMITS, limits.model_dump(), who)
+        write_text(workspace.limits_file, limits.as_toml())
 
 
 def history(database: sqlite3.Connection, inspection: str, *kinds: str) -> list[Decision]:

@@ -33,9 +33,9 @@ def unrolled(picture: WallPicture, origin_m: float, reach_mm: float | None) -> g
         xaxis=base.angle_axis("<br>") | {"range": [-180, 180], "showgrid": False},
         yaxis=base.chainage_axis(start_m, end_m) | {"showgrid": False},
     )
-    shade = picture.intensity if reach_mm is None else 0.5 - picture.offset_mm / (2 * reach_mm)
     place = {"xref": "x", "x": first_deg, "sizex": last_deg - first_deg, "yref": "y", "y": end_m}
-    figure.add_layout_image(place, sizey=end_m - start_m, source=_image(shade[::-1]), sizing="stretch", layer="below")
+    source = wall_image(picture, reach_mm)
+    figure.add_layout_image(place, sizey=end_m - start_m, source=source, sizing="stretch", layer="below")
     # Axes are drawn only for a trace.
     figure.add_trace(scatter([0], [start_m], marker={"opacity": 0}))
     return figure
@@ -81,8 +81,9 @@ def _edges(centres: np.ndarray) -> np.ndarray:
     return np.array([centres[0] - half, centres[-1] + half], float)
 
 
-def _image(shade: np.ndarray) -> str:
-    """0..1 as grey, and NaN hatched. A picture is a twentieth the size of the same values as a heat map."""
+def wall_image(picture: WallPicture, reach_mm: float | None) -> str:
+    """Grey, hatched where unseen, with chainage upwards. It is a twentieth the size of a heat map of the same."""
+    shade = (picture.intensity if reach_mm is None else 0.5 - picture.offset_mm / (2 * reach_mm))[::-1]
     rows, columns = np.arange(shade.shape[0])[:, None], np.arange(shade.shape[1])
     hatch = np.where((rows + columns) % HATCH_PX < 3, 205, 255)
     grey = np.where(np.isnan(shade), hatch, 85 + 165 * shade.clip(0, 1))

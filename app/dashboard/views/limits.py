@@ -1,10 +1,15 @@
-"""The page that edits the workspace's limits."""
+"""The page that edits the workspace's limits and ring designs."""
 
 import streamlit as st
 
-from app.dashboard import data, markup
+from app.dashboard import access, data, markup
+from app.dashboard.access import Role
+from app.dashboard.views.designs import design_editor
+from app.dashboard.views.signing import attempted
 from pipelines.errors import InputError
 from pipelines.limits import Limits, default_limits
+from pipelines.site import site_settings
+from pipelines.store import decisions
 
 FOOTAGE_LABELS = {
     "worker_high_m": "High: a worker within (m)",
@@ -17,14 +22,24 @@ FOOTAGE_LABELS = {
 
 
 def show() -> None:
-    workspace, defaults = data.workspace(), default_limits()
     markup.title("Limits", "Saving regrades every inspection at once. Nothing is measured again.")
+    if not access.may(Role.ADMINISTRATOR):
+        markup.notice("Only an administrator can save changes here.")
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        _limits_editor()
+    with right:
+        design_editor()
+
+
+def _limits_editor() -> None:
+    workspace, defaults, editing = data.workspace(), default_limits(), access.may(Role.ADMINISTRATOR)
     try:
         limits = workspace.limits()
     except InputError as fault:
         markup.fault(f"{fault} Saving here replaces it.")
         limits = defaults
-    with st.form("limits", border=False, width=760):
+    with st.form("limits", border=False):
         markup.heading(
             "Step tolerances",
             f"The dislocation paper's are {defaults.inter_ring_mm:g} mm and {defaults.intra_ring_mm:g} mm. "
@@ -51,15 +66,21 @@ def show() -> None:
             name: _positive(column, label, getattr(limits, name))
             for column, (name, label) in zip(columns, FOOTAGE_LABELS.items(), strict=True)
         }
-        saved = st.form_submit_button("Save limits", type="primary")
-    if saved:
-        share = round(near / 100, 6)
-        workspace.save_limits(
-            Limits(
-                inter_ring_mm=inter, intra_ring_mm=intra, near_limit_share=share, ovality_permille=ovality, **footage
-            )
+        name = access.name_field("limits") if editing else ""
+        saved = st.form_submit_button("Save limits", type="primary", disabled=not editing)
+
+    def save(who: str) -> None:
+        steps = {"inter_ring_mm": inter, "intra_ring_mm": intra, "near_limit_share": round(near / 100, 6)}
+        decisions.save_limits(
+            workspace, Limits(**limits.model_dump() | steps | {"ovality_permille": ovality} | footage), who
         )
+
+    if saved and attempted(name, save, Role.ADMINISTRATOR):
         markup.notice("Limits saved.")
+    with workspace.reading() as database:
+        for made in decisions.history(database, decisions.SITE, decisions.LIMITS)[-1:]:
+            when = made.made_at.astimezone(site_settings(workspace).zone)
+            markup.quiet(f"Last saved here by {made.who}, {when:%Y-%m-%d %H:%M}.")
     markup.quiet(f"Kept in {workspace.limits_file}. An inspection that was analysed with --limits keeps its own.")
 
 

@@ -3,7 +3,9 @@
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from app.dashboard import data, markup
+from app.dashboard import access, data, markup
+from app.dashboard.access import Role
+from app.dashboard.views.signing import submitted
 from pipelines.chainage import format_chainage, parse_chainage
 from pipelines.errors import InputError
 from pipelines.store import inspections
@@ -26,25 +28,30 @@ def placement_fields(start_m: float | None = None, speed_m_per_s: float | None =
     )
 
 
-def to_placement(start: str, speed_m_per_s: float | None, log: UploadedFile | None) -> Placement:
+def to_placement(
+    start: str, speed_m_per_s: float | None, log: UploadedFile | None, odometry: bool = False
+) -> Placement:
+    """With `odometry` a start is enough."""
     if log is not None:
         return parse_log(log.getvalue(), log.name)
-    if bool(start.strip()) != (speed_m_per_s is not None):
+    if bool(start.strip()) != (speed_m_per_s is not None) and not (odometry and speed_m_per_s is None):
         raise InputError("A video's chainage needs both a start and a speed. Give both, neither, or a position log.")
     return Placement(chainage_m=parse_chainage(start) if start.strip() else None, speed_m_per_s=speed_m_per_s)
 
 
 def placement_editor(record: Record, footage: Footage) -> None:
+    if not access.may(Role.OPERATOR):
+        return
     number, placement, route = footage.source.number, footage.placement, footage.route
     with st.popover("Set position"), st.form(f"placement_{record.id}_{number}", border=False):
         if placement.log:
-            markup.quiet("It has a position log, which what you apply here replaces.")
-        start_m = float(route.chainages_m[0]) if route and not placement.log else None
+            markup.quiet("It has a position log or pins, which what you apply here replaces.")
+        start_m = float(route.chainages_m[0]) if route and not route.assumed and not placement.log else None
         typed = placement_fields(start_m, placement.speed_m_per_s)
-        if st.form_submit_button("Apply", type="primary"):
-            try:
-                inspections.set_placement(data.workspace(), record, number, to_placement(*typed))
-            except InputError as fault:
-                markup.fault(str(fault))
-            else:
-                st.rerun()
+
+        def place(who: str) -> None:
+            given = to_placement(*typed, odometry=footage.source.odometry is not None)
+            inspections.set_placement(data.workspace(), record, number, given, who)
+
+        if submitted("Apply", "placement", place):
+            st.rerun()
