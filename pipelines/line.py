@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +12,11 @@ import pandas as pd
 from pipelines import spans
 from pipelines.change.comparison import Comparison
 from pipelines.change.history import changed_joints, comparisons_of
+from pipelines.errors import TunnelscopeError
 from pipelines.grading import WELL_MEASURED_SHARE, Status
-from pipelines.synopsis import Hazard, Synopsis
+from pipelines.store import inspections
+from pipelines.store.workspace import Workspace
+from pipelines.synopsis import Hazard, Synopsis, synopsis_of
 
 # Surveys that abut, and rings that do, leave no gap worth the name.
 ABUTTING_M = 0.05
@@ -170,6 +174,14 @@ def lines(synopses: Iterable[Synopsis]) -> list[Line]:
             alone.append(Line(record.name, (Track(record.track, (it,), ()),), (), record.id, assumed=True))
     whole = [Line(name, _tracks(own), tuple(filter(why_unplaced, own))) for name, own in named.items()]
     return sorted(whole + alone, key=lambda line: -len(line.members))
+
+
+def prepare(workspace: Workspace, inspection: str) -> None:
+    """Work out a new inspection's synopsis and comparisons now, so that no page has to. A page reports any fault."""
+    with suppress(TunnelscopeError):
+        own = inspections.find(workspace, inspection)
+        others = [it for it in inspections.newest_first(workspace) if (it.line, it.track) == (own.line, own.track)]
+        comparisons_of(workspace, [synopsis_of(workspace, it) for it in (others if own.line else [own])])
 
 
 def why_unplaced(synopsis: Synopsis) -> str:

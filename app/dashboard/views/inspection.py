@@ -2,21 +2,17 @@
 
 import streamlit as st
 
-from app.dashboard import data, markup, selection
+from app.dashboard import data, links, markup, selection
 from app.dashboard.look import KIND
 from app.dashboard.markup import Headline
-from app.dashboard.selection import open_inspection
-from app.dashboard.views import footage, rings, sections
-from app.dashboard.views.anchor import anchor_fields, to_anchor
+from app.dashboard.views import edit, footage, rings, sections
 from app.dashboard.views.findings import finding_badges
-from app.dashboard.views.jobs import await_job
-from pipelines.errors import InputError
+from app.dashboard.views.report import report_button
 from pipelines.grading import KINDS, Status
 from pipelines.inspection import GradedScan, Inspection, ResultsUnavailableError
 from pipelines.reports.export import zipped_outputs
 from pipelines.reports.summary import extent
-from pipelines.store import inspections, jobs
-from pipelines.store.inspections import Record
+from pipelines.store import inspections
 
 
 def show() -> None:
@@ -26,7 +22,8 @@ def show() -> None:
     except ResultsUnavailableError as fault:
         markup.title(record.name)
         markup.fault(str(fault))
-        _analyse_again(record)
+        with st.container(horizontal=True):
+            edit.record_actions(record)
         return
     _header(inspection)
     scan = inspection.scan
@@ -43,23 +40,23 @@ def show() -> None:
 
 
 def _header(inspection: Inspection) -> None:
-    record, scan = inspection.record, inspection.scan
-    details = [record.line, extent(scan) if scan else "", f"analysed {record.analysed_at.astimezone():%Y-%m-%d %H:%M}"]
-    with st.container(horizontal=True, vertical_alignment="center"):
+    record, scan, synopsis = inspection.record, inspection.scan, data.synopsis(inspection.record)
+    details = [record.track, extent(scan) if scan else "", str(record.when)]
+    with st.container(horizontal=True, vertical_alignment="center", key="header"):
         # With two views, what the other one found stays in sight.
         both = bool(scan and inspection.footage)
-        badges = [markup.SIMULATED] * inspection.simulated + finding_badges(data.synopsis(record)) * both
+        badges = [markup.SIMULATED] * inspection.simulated + finding_badges(synopsis) * both
         markup.title(record.name, " · ".join(filter(None, details)), badges)
+        if record.line:
+            links.to_place(record.line).show(record.line)
         if both:
             _view_switch(inspection)
-        if inspection.outdated:
-            _analyse_again(record)
-        if scan:
-            _anchor_editor(record)
+        report_button([record.id])
         name = f"tunnelscope-{record.id}.zip"
         st.download_button(
             "Download tables", lambda: zipped_outputs(inspection), name, "application/zip", on_click="ignore"
         )
+        edit.actions(inspection)
 
 
 def _view_switch(inspection: Inspection) -> None:
@@ -68,23 +65,6 @@ def _view_switch(inspection: Inspection) -> None:
     else:
         worst = selection.current_footage(inspection).source.number
         st.button("Show footage", on_click=selection.choose_footage, args=(worst,))
-
-
-def _anchor_editor(record: Record) -> None:
-    with st.popover("Set chainage"), st.form(f"anchor_{record.id}", border=False):
-        typed = anchor_fields(record.anchor)
-        if st.form_submit_button("Apply", type="primary"):
-            try:
-                inspections.set_anchor(data.workspace(), record, to_anchor(*typed))
-            except InputError as fault:
-                markup.fault(str(fault))
-            else:
-                open_inspection(record.id)  # the chosen ring's number has changed
-
-
-def _analyse_again(record: Record) -> None:
-    if st.button("Analyse again", type="primary"):
-        await_job(jobs.submit_analysis(data.workspace(), record.request()))
 
 
 def _headlines(scan: GradedScan) -> list[Headline]:

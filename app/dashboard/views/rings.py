@@ -5,13 +5,13 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from app.dashboard import markup, selection
+from app.dashboard import links, markup, selection
 from app.dashboard.charts import along, joint
 from app.dashboard.charts.base import amount
 from app.dashboard.look import KIND, STATUS
 from app.dashboard.markup import Badge
 from app.dashboard.selection import Selection
-from app.dashboard.views import panels
+from app.dashboard.views import edit, panels
 from app.dashboard.views.widgets import choice, jump, plot, stepper, switch
 from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import COVERAGE_SIGMAS, Status
@@ -39,6 +39,7 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
             _round_the_ring(scan, chosen, chosen.reading)
         with right:
             _evidence(scan, chosen, chosen.reading)
+    _tools(inspection, scan, chosen)
     left, right = st.columns(2, gap="medium")
     with left:
         panels.wall(scan, chosen.ring["along_m"], chosen)
@@ -119,6 +120,14 @@ def _chooser(scan: GradedScan, chosen: Selection) -> None:
             _choose_reading(scan, chosen, chosen.reading)
         if scan.summary.simulated:  # the title's badge scrolls away
             markup.badge(markup.SIMULATED)
+
+
+def _tools(inspection: Inspection, scan: GradedScan, chosen: Selection) -> None:
+    record = inspection.record
+    with st.container(horizontal=True, vertical_alignment="center", key="ring_tools"):
+        if record.line and record.anchor.start_chainage_m is not None:
+            links.to_place(record.line, chosen.ring["chainage_m"], record.track).show("This ring on the line")
+        edit.ring_tools(inspection, scan, chosen)
 
 
 def _choose_reading(scan: GradedScan, chosen: Selection, reading: pd.Series) -> None:
