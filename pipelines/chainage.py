@@ -1,6 +1,7 @@
 """Places along and round a tunnel, as people write them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from pipelines.errors import InputError
@@ -30,7 +31,7 @@ class Anchor:
 
 def parse_chainage(text: str) -> float:
     """Metres from `K12+345.6`, with any track prefix such as `ZDK`, or from plain metres."""
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).strip()  # a Chinese keyboard gives full-width signs
     if match := _KILOMETRES.fullmatch(text):
         sign, kilometres, metres = match.groups()
         return (-1 if sign else 1) * (1000 * int(kilometres) + float(metres))

@@ -1,87 +1,155 @@
 """What each file of a request is, whether it can be read, and the digest of its content."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple, dataclass, replace
+from itertools import cycle
 from pathlib import Path
 
 from pipelines.errors import InputError
+from pipelines.folders import find_files, input_kind, printable
+from pipelines.input_names import content_of, with_camera
 from pipelines.request import Options, Request
-from pipelines.scan.read import SCAN_SUFFIXES, open_scan
+from pipelines.scan.read import open_scan
 from pipelines.store import digests
 from pipelines.store.digests import Stamp
 from pipelines.store.inspections import Input, InputKind
 from pipelines.store.workspace import Workspace
-from pipelines.video.result import PICTURE_SUFFIXES, VIDEO_SUFFIXES
+from pipelines.video.bags.files import parts_of
 from pipelines.work import Progress, part_of
 
-SUFFIXES: dict[InputKind, frozenset[str]] = {
-    "scan": frozenset(SCAN_SUFFIXES),
-    "video": VIDEO_SUFFIXES,
-    "picture": PICTURE_SUFFIXES,
-}
+# Checking is decoding, and each thread may hold a whole picture.
+CHECKING_THREADS = 4
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """What is taken from one bag. `named` are the user's topics that it has."""
+
+    cameras: tuple[str, ...]
+    has_odometry: bool
+    named: frozenset[str]
+    offered: str
+    notes: tuple[str, ...]
 
 
 def gather(
     workspace: Workspace, request: Request, progress: Progress
 ) -> tuple[Request, list[Input], dict[Path, Stamp]]:
     """The request as it is to be run and stored, its inputs, and each file's stamp from before it was read."""
-    stamps = {path.absolute(): Stamp.of(path) for path in request.files}
-    _check_placements(list(stamps), request.options)
-    return request, _identify(workspace, stamps, request.options, progress), stamps
+    found, options = find_files(request.files), request.options
+    kinds = {path: input_kind(path) for path in found.files}
+    bags = {path: parts for path in found.files if (parts := parts_of(path))}
+    stamps = {file: Stamp.of(file) for path in found.files for file in bags.get(path, [path])}
+    stamps |= {path: _joint([stamps[part] for part in parts]) for path, parts in bags.items()}
+    choices = {path: _choose(path, options.topics) for path in bags}
+    _check_topics(options.topics, choices)
+    _check_placements(kinds, choices, options)
+    inputs = [
+        replace(item, digest=with_camera(item.digest, camera)) if camera else item
+        for item in _identify(workspace, kinds, bags, stamps, options, progress)
+        for camera in (choices[item.path].cameras if item.path in bags else [None])
+    ]
+    # Analysing again names the files one by one, and keeps what was said about the rest.
+    notes = (*found.notes, *(note for choice in choices.values() for note in choice.notes))
+    options = options.model_copy(update={"left_out": tuple(dict.fromkeys((*options.left_out, *notes)))})
+    first = request.files[0]
+    name = request.name.strip() or printable(first.resolve().name if first.is_dir() else found.files[0].stem)
+    return request.model_copy(update={"files": found.files, "name": name, "options": options}), inputs, stamps
 
 
-def input_kind(path: Path) -> InputKind:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the scans, videos and pictures in it.")
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
-    for kind, suffixes in SUFFIXES.items():
-        if path.suffix.lower() in suffixes:
-            return kind
-    known = "; ".join(f"a {kind} as {', '.join(sorted(suffixes))}" for kind, suffixes in SUFFIXES.items())
-    raise InputError(f"{path.name} is not a known kind of scan, video or picture. Give {known}.")
+def _joint(stamps: Sequence[Stamp]) -> Stamp:
+    """A folder's own stamp does not change with the files in it."""
+    sizes, modified, changed = zip(*map(astuple, stamps), strict=True)
+    return Stamp(sum(sizes), max(modified), max(changed))
 
 
-def _check_placements(paths: Sequence[Path], options: Options) -> None:
-    videos, given = sum(input_kind(path) == "video" for path in paths), len(options.placements)
-    if given > 1 and given != videos:
+def _choose(path: Path, names: Sequence[str]) -> _Choice:
+    from pipelines.video.bags.bag import Bag, listed
+    from pipelines.video.bags.topics import USABLE_TYPES, choose_cameras, choose_odometry, named
+
+    bag = Bag.open(path)
+    chosen, others = ([camera.topic.name for camera in cameras] for cameras in choose_cameras(bag, names))
+    usable = [topic for topic in bag.counts if topic.type in USABLE_TYPES]
+    note = f"{path.name}: analysed {listed(chosen)}. Cameras not analysed: {listed(others)}. --topic chooses them."
+    return _Choice(
+        cameras=tuple(chosen),
+        has_odometry=choose_odometry(bag, names) is not None,
+        named=frozenset(name for name in names if any(named(topic, [name]) for topic in usable)),
+        offered=listed(sorted(topic.name for topic in usable)),
+        notes=(note,) * bool(others),
+    )
+
+
+def _check_topics(names: Sequence[str], choices: dict[Path, _Choice]) -> None:
+    for name in names:
+        if not choices:
+            raise InputError(f"The topic {name} was given, and none of the files is a ROS bag. Leave it out.")
+        if not any(name in choice.named for choice in choices.values()):
+            path, choice = next(iter(choices.items()))
+            raise InputError(
+                f"{path.name} has no camera or odometry {name}. Give --topic with one of {choice.offered}."
+            )
+
+
+def _check_placements(kinds: dict[Path, InputKind], choices: dict[Path, _Choice], options: Options) -> None:
+    moving = (path for path, kind in kinds.items() if kind == "video")
+    videos = [path for path in moving for _ in (choices[path].cameras if path in choices else [path])]
+    if (given := len(options.placements)) > 1 and given != len(videos):
         raise InputError(
-            f"Positions were given {given} times, and the number of videos is {videos}. "
+            f"Positions were given {given} times, and the number of videos is {len(videos)}. "
             "Give --positions, --speed or --video-start once for all the videos, or once for each."
         )
+    for path, placement in zip(videos, cycle(options.placements)):
+        start_alone = placement.chainage_m is not None and placement.speed_m_per_s is None and not placement.log
+        if start_alone and not (path in choices and choices[path].has_odometry):
+            raise InputError(f"{path.name} has no odometry, so --video-start needs --speed. Give 0 for a fixed camera.")
 
 
-def _identify(workspace: Workspace, stamps: dict[Path, Stamp], options: Options, progress: Progress) -> list[Input]:
-    kinds = {path: input_kind(path) for path in stamps}
-    known = {path: digests.recall(workspace, path, stamp) for path, stamp in stamps.items()}
-    new = [path for path, digest in known.items() if digest is None]
+def _identify(
+    workspace: Workspace,
+    kinds: dict[Path, InputKind],
+    bags: dict[Path, list[Path]],
+    stamps: dict[Path, Stamp],
+    options: Options,
+    progress: Progress,
+) -> list[Input]:
+    known = {path: digests.recall(workspace, path, stamps[path]) for path in kinds}
     # Every header before any digest: a bad last file should not cost a read of all the others.
-    for path in new:
-        _check(path, kinds[path], options)
+    _check_all({path: kinds[path] for path in kinds if known[path] is None and path not in bags}, options, progress)
     inputs: list[Input] = []
     first_with: dict[str, Path] = {}
-    for done, (path, stamp) in enumerate(stamps.items()):
-        part = part_of(progress, done / len(stamps), 1 / len(stamps))
-        digest = known[path] or _digest(path, stamp, part)
+    for done, (path, kind) in enumerate(kinds.items()):
+        part = part_of(progress, done / len(kinds), 1 / len(kinds))
+        digest = content_of(known[path] or _digest(bags.get(path, [path]), stamps, part))
         # A camera's pictures can be the same, black ones above all, and each still gets its row.
-        if first_with.setdefault(digest, path) != path and kinds[path] != "picture":
+        if first_with.setdefault(digest, path) != path and kind != "picture":
             raise InputError(f"{path.name} is a copy of {first_with[digest].name}. Leave one of them out.")
-        inputs.append(Input(path, kinds[path], digest, stamp.size_bytes))
+        inputs.append(Input(path, kind, digest, stamps[path].size_bytes))
     return inputs
 
 
-def _digest(path: Path, stamp: Stamp, progress: Progress) -> str:
-    return digests.digest_of_file(path, lambda read: progress(read / stamp.size_bytes, f"Checking {path.name}"))
+def _digest(files: Sequence[Path], stamps: dict[Path, Stamp], progress: Progress) -> str:
+    def of(done: int, path: Path) -> str:
+        part = part_of(progress, done / len(files), 1 / len(files))
+        return digests.digest_of_file(path, lambda read: part(read / stamps[path].size_bytes, f"Checking {path.name}"))
+
+    each = [of(done, path) for done, path in enumerate(files)]
+    return each[0] if len(each) == 1 else digests.digest_of_values(*each)
 
 
-def _check(path: Path, kind: InputKind, options: Options) -> None:
+def _check_all(kinds: dict[Path, InputKind], options: Options, progress: Progress) -> None:
     # Decoders are imported on use: they take long to load, and a cached run needs none.
-    if kind == "scan":
-        open_scan(path, options.scan.units, options.scan.up)
-    elif kind == "video":
-        from pipelines.video.read import first_frame
+    for path, kind in kinds.items():
+        if kind == "scan":
+            open_scan(path, options.scan.units, options.scan.up)
+        elif kind == "video":
+            from pipelines.video.read import first_frame
 
-        first_frame(path)
-    else:
-        from pipelines.video.pictures import read_picture
+            first_frame(path)
+    if pictures := [path for path, kind in kinds.items() if kind == "picture"]:
+        from pipelines.video.pictures import check_picture
 
-        read_picture(path)
+        with ThreadPoolExecutor(CHECKING_THREADS) as pool:
+            for path, _ in zip(pictures, pool.map(check_picture, pictures), strict=True):
+                progress(0, f"Checking {path.name}")

@@ -8,6 +8,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from pipelines.errors import InputError
+from pipelines.typed import read_toml
 
 
 class Limits(BaseModel):
@@ -51,7 +52,7 @@ def default_limits() -> Limits:
 def read_limits(path: Path) -> Limits:
     """A user's file. Keys that it leaves out keep their defaults."""
     try:
-        return Limits.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return Limits.model_validate(read_toml(path))
     except ValidationError as fault:
         reason = "; ".join(f"{error['loc'][0]}: {error['msg'].lower()}" for error in fault.errors())
     except (OSError, ValueError) as fault:

@@ -8,15 +8,15 @@ import click
 
 from app.commands._options import fps_option
 from pipelines.chainage import LAST_RING, Anchor, parse_chainage
-from pipelines.scan.designs import find_design
 from pipelines.scan.settings import ScanSettings, Units, UpAxis
 
 
-@click.command(short_help="Analyse scans, videos and pictures as one inspection.")
+@click.command(short_help="Analyse scans, videos, pictures and bags as one inspection.")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False), metavar="FILE...")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Also write the tables to this folder.")
 @click.option("--name", default="", help="The inspection's name.  [default: the first file's]")
-@click.option("--line", default="", help="The line or track that it belongs to.")
+@click.option("--line", default="", help="The line that it belongs to.")
+@click.option("--track", default="", help="Which track or bore of the line, such as Up. Each has its own chainage.")
 @click.option("--start-chainage", metavar="K12+345.6", help="Chainage at the lower end.  [default: 0, assumed]")
 @click.option(
     "--first-ring",
@@ -27,7 +27,7 @@ from pipelines.scan.settings import ScanSettings, Units, UpAxis
 @click.option("--reverse", is_flag=True, help="Let chainage rise towards the end that was recorded first.")
 @click.option("--design", metavar="NAME|FILE", help="The ring design.  [default: found from the scan]")
 @click.option("--units", type=click.Choice(get_args(Units)), help="Of the coordinates.  [default: the file's, else m]")
-@click.option("--up", type=click.Choice(get_args(UpAxis)), default="z", show_default=True, help="The vertical axis.")
+@click.option("--up", type=click.Choice(get_args(UpAxis)), help="The vertical axis.  [default: z, if the floor agrees]")
 @click.option(
     "--limits", type=click.Path(path_type=Path), metavar="FILE", help="Limits as TOML.  [default: the workspace's]"
 )
@@ -37,6 +37,9 @@ from pipelines.scan.settings import ScanSettings, Units, UpAxis
 )
 @click.option(
     "--positions", type=click.Path(path_type=Path), multiple=True, metavar="FILE", help="CSV of time_s and chainage_m."
+)
+@click.option(
+    "--topic", multiple=True, metavar="NAME", help="A camera or the odometry in a ROS bag.  [default: the likeliest]"
 )
 @fps_option(5)
 @click.option("--no-describe", is_flag=True, help="Write no scene reports.")
@@ -48,24 +51,27 @@ def analyze(
     out: Path | None,
     name: str,
     line: str,
+    track: str,
     start_chainage: str | None,
     first_ring: int | None,
     reverse: bool,
     design: str | None,
     units: Units | None,
-    up: UpAxis,
+    up: UpAxis | None,
     limits: Path | None,
     speed: tuple[float, ...],
     video_start: tuple[str, ...],
     positions: tuple[Path, ...],
+    topic: tuple[str, ...],
     fps: float,
     no_describe: bool,
     date: datetime | None,
 ) -> None:
-    """Analyse scans, videos and pictures as one inspection, and store it for the dashboard.
+    """Analyse scans, videos, pictures, ROS bags and folders of them as one inspection, and store it for the dashboard.
 
     Scans are measured for steps between segments, diameters and ovality. Videos and pictures are searched for hazards.
     Give --speed, --video-start or --positions once for all the videos, or once for each in their order.
+    A bag with odometry needs no speed.
     Exits 0 when the analysis ran, whatever it found.
     """
     from app.terminal import progress_line, show_stored
@@ -73,21 +79,24 @@ def analyze(
     from pipelines.predictors import configured_server
     from pipelines.request import Options, Request
     from pipelines.run import run_inspection
+    from pipelines.store.designs import find_design
     from pipelines.store.workspace import Workspace
     from pipelines.video.positions import placements
 
+    workspace = Workspace.open()
     anchor = Anchor(None if start_chainage is None else parse_chainage(start_chainage), first_ring)
     starts_m = [parse_chainage(text) for text in video_start]
     options = Options(
-        scan=ScanSettings(reverse, None if design is None else find_design(design), units, up),
+        scan=ScanSettings(reverse, None if design is None else find_design(workspace, design), units, up),
         anchor=anchor,
         limits=None if limits is None else read_limits(limits),
         fps=fps,
         placements=placements(positions, starts_m, speed, anchor.start_chainage_m, reverse),
         describe=not no_describe,
         surveyed_on=date.date() if date else None,
+        track=track.strip(),
+        topics=topic,
     )
-    workspace = Workspace.open()
     # Read now, so that a fault in the workspace's limits does not wait for the analysis.
     graded_against = options.limits or workspace.limits()
     request = Request(files=files, name=name, line=line, options=options)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from pipelines.errors import InputError
+from pipelines.typed import read_toml
 
 # Drawings round each angle, so their sum may miss a full turn by a little.
 CLOSURE_TOLERANCE_DEG = 0.5
@@ -50,13 +51,13 @@ def read_design(path: Path) -> RingDesign:
     from pydantic import TypeAdapter, ValidationError
 
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = read_toml(path)
         match table:
             case {"design": [dict(inner)] | dict(inner)}:
                 table = inner
             case {"design": list(several)}:
                 raise ValueError(f"it holds {len(several)} designs, and must hold one")
-        return TypeAdapter(RingDesign).validate_python({"name": path.stem} | table)
+        return TypeAdapter(RingDesign).validate_python(table | {"name": table.get("name") or path.stem})
     except ValidationError as fault:
         reason = "; ".join(": ".join([*map(str, error["loc"][:1]), error["msg"].lower()]) for error in fault.errors())
     except (OSError, ValueError) as fault:

@@ -6,6 +6,7 @@ import numpy as np
 
 from pipelines.errors import InputError, NotATunnelError
 from pipelines.scan.axis import Axis
+from pipelines.scan.lying import misplaced_floor
 from pipelines.scan.march import OVERRUN, STRIDE_M, find_axis
 from pipelines.scan.read import ScanSource
 from pipelines.scan.sample import one_per_voxel, rounding_m
@@ -22,13 +23,13 @@ SHAPELESS_ROUNDING_M = 0.1
 END_MARGIN_M = 0.006
 
 
-def locate_tunnel(xyz: np.ndarray, names: str, reverse: bool, up: UpAxis | None = None) -> Axis:
+def locate_tunnel(xyz: np.ndarray, names: str, reverse: bool, up: UpAxis | None = None, points: int = 0) -> Axis:
     """The axis for a sample in recording order. It starts at the end recorded first, or with `reverse` at the other."""
     axis = find_axis(xyz)
     if axis is None:
-        raise NotATunnelError(f"{names}: {_why_no_tunnel(xyz)}")
-    if np.abs(axis.frames[:, 1, 2]).mean() > STEEPEST:
-        raise InputError(f"{names}: the tunnel stands on end, so y is probably up. If so, give --up y.")
+        raise NotATunnelError(f"{names}: {_why_no_tunnel(xyz)}" + f" Points read: {points:,}." * bool(points))
+    if reason := _why_not_upright(xyz, axis, up):
+        raise InputError(f"{names}: {reason}")
     along = axis.unroll(xyz)[0]
     along = along[np.isfinite(along)]
     tenth = len(along) // 10 + 1
@@ -54,6 +55,21 @@ def rounding_across(xyz: np.ndarray, axis: Axis, sources: list[ScanSource]) -> f
     return step if step > COARSEST_ROUNDING_M else None
 
 
+def _why_not_upright(xyz: np.ndarray, axis: Axis, up: UpAxis | None) -> str | None:
+    """Every angle would be a quarter or half a turn off. `--up z` is the user's word that the tunnel is as it looks."""
+    other = "z" if up == "y" else "y"
+    if np.abs(axis.frames[:, 1, 2]).mean() > STEEPEST:
+        return f"the tunnel stands on end, so {other} is probably up. If so, give --up {other}."
+    if up == "z" or (floor := misplaced_floor(xyz, axis)) is None:
+        return None
+    as_it_is = "" if up else " If z is up all the same, give --up z."
+    # Turning a y-up cloud takes a floor at -z to +y.
+    if floor[1] * (1 if up == "y" else -1) > 0.7:
+        return f"the tunnel lies on its side, so {other} is probably up. If so, give --up {other}.{as_it_is}"
+    lies = "is upside down" if floor[2] > 0.7 else "lies on its side"
+    return f"the tunnel {lies}. Turn it so that z is up, and export it again.{as_it_is}"
+
+
 def _why_no_tunnel(xyz: np.ndarray) -> str:
     for option, (name, metres) in OTHER_UNITS.items():
         if find_axis(one_per_voxel(xyz * metres)):
@@ -66,6 +82,8 @@ def _why_no_tunnel(xyz: np.ndarray) -> str:
         and np.ptp(xyz[:, :2], axis=0).max() < 0.2 < np.ptp(xyz[:, 2])
     ):
         return "x and y look like degrees. Export the scan in a projected coordinate system, in metres."
+    if not xyz[:, 2].any():
+        return "no tunnel was found in this cloud, whose points have no z. Export it again with its heights."
     step = rounding_m(xyz).max()
     if len(xyz) > 1000 and SHAPELESS_ROUNDING_M < step < 10:
         return (

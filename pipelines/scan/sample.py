@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pipelines.errors import InputError
 from pipelines.scan.read import PointChunk, ScanSource
 
 VOXEL_M = 0.15
@@ -15,6 +16,10 @@ SHARE_IF_UNCOUNTED = 1 / 8
 INTENSITIES_PER_CHUNK = 2000
 # A voxel is haze with under this share of the points that a voxel of wall has in its region, up to a dense one's.
 HAZE, REGION_M, DENSE = 0.08, 6.0, 45
+# Above the longest transport tunnel. The outer tenths of the points do not count, since strays lie anywhere.
+MOST_EXTENT_M, STRAY_SHARE = 100_000, 0.1
+# The sample is held in memory, and a metro tunnel fills about a thousand voxels a metre.
+MOST_VOXELS = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -53,16 +58,42 @@ def take_sample(sources: Sequence[ScanSource], scratch: Path, on_points: Callabl
             if spool:
                 spool.append(chunk)
             if sum(map(len, drawn)) > thin_at:
-                drawn = [_merged(np.concatenate(drawn))]
+                drawn = [_within_limits(_merged(np.concatenate(drawn)), sources)]
                 thin_at = 4 * DRAWN + 2 * len(drawn[0])
             points, invalid = points + count + chunk.dropped, invalid + chunk.dropped
             on_points(points)
         files.append(SampledFile(spool.chunks if spool else source.chunks, _shade(intensities)))
-    return Sample(_without_haze(_merged(np.concatenate(drawn))), tuple(files), points, invalid)
+    return Sample(_without_haze(_within_limits(_merged(np.concatenate(drawn)), sources)), tuple(files), points, invalid)
 
 
 def one_per_voxel(xyz: np.ndarray) -> np.ndarray:
     return _merged(np.c_[xyz, np.ones(len(xyz))])[:, :3]
+
+
+def _within_limits(merged: np.ndarray, sources: Sequence[ScanSource]) -> np.ndarray:
+    # Voxels by their counts: thinned, a few strays would weigh as much as the wall.
+    _check_extent(merged[:, :3], sources, merged[:, 3])
+    if len(merged) > MOST_VOXELS:
+        raise InputError(
+            f"{_names(sources)}: the cloud covers more surface than {MOST_VOXELS // 10**6} km of metro tunnel, "
+            "which is the limit. Crop it to the tunnel, or analyse it in parts."
+        )
+    return merged
+
+
+def _check_extent(xyz: np.ndarray, sources: Sequence[ScanSource], counts: np.ndarray) -> None:
+    low, high = np.quantile(xyz, [STRAY_SHARE, 1 - STRAY_SHARE], axis=0, weights=counts, method="inverted_cdf")
+    if (extent_m := (high - low).max()) > MOST_EXTENT_M:
+        apart = " Files of one run must share a coordinate system." * (len(sources) > 1)
+        raise InputError(
+            f"{_names(sources)}: the cloud spans {extent_m / 1000:.6g} km, and the limit is "
+            f"{MOST_EXTENT_M // 1000} km. If its coordinates are in millimetres or centimetres, give --units mm or "
+            f"--units cm.{apart}"
+        )
+
+
+def _names(sources: Sequence[ScanSource]) -> str:
+    return ", ".join(source.path.name for source in sources)
 
 
 def _merged(drawn: np.ndarray) -> np.ndarray:

@@ -2,38 +2,44 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
 
 from pipelines.video.detect import Shot, detect, reduced
-from pipelines.video.frames import FRAMES_FILE, Frame, as_line
+from pipelines.video.frames import FRAMES_FILE, Frame, as_line, keep_whole_frames
 from pipelines.video.pictures import as_jpeg, read_picture
-from pipelines.video.read import STAMP_SLACK_S, open_recording, shot_of
+from pipelines.video.read import STAMP_SLACK_S, shot_of
+from pipelines.video.recordings import open_footage
 from pipelines.video.result import PICTURE_FILE
+from pipelines.work import Progress
 from serving.catalogue import SEGMENTER, Lane, Predictor
 
 
 def analyse_video(
-    path: Path, fps: float, segmenter: Predictor, out: Path, progress: Callable[[float, str], None]
+    path: Path, fps: float, segmenter: Predictor, out: Path, progress: Progress, camera: str | None = None
 ) -> None:
-    """Takes the first frame of every 1/`fps` seconds."""
-    with open_recording(path) as recording, (out / FRAMES_FILE).open("wb") as file:
-        stated_s, turn = recording.stated_duration_s, _Turns(fps)
-        shots = (shot_of(frame, time_s) for time_s, frame in recording.timed_frames() if turn.is_due(time_s))
+    """Takes the first frame of every 1/`fps` seconds, after those that an interrupted run left in `out`."""
+    done_s, turn = keep_whole_frames(out), _Turns(fps)
+    with open_footage(path, camera) as recording, (out / FRAMES_FILE).open("ab") as file:
+        # Decoded from the start even so: after a seek, frames without stamps would get other times.
+        due = recording.timed_frames(lambda time_s: turn.is_due(time_s) and round(time_s, 4) > done_s)
+        shots = (shot_of(frame, time_s) for time_s, frame in due)
         for frame in _side_by_side(segmenter, shots, SEGMENTER.workers(Lane.BATCH)):
             file.write(as_line(frame))
+            file.flush()
+            stated_s = recording.stated_duration_s
             progress(frame.time_s / stated_s if stated_s else 0, f"Looking for hazards in {path.name}")
 
 
-def analyse_picture(path: Path, segmenter: Predictor, out: Path) -> None:
+def analyse_picture(path: Path, segmenter: Predictor) -> dict[str, bytes]:
+    """The stage's files, by name."""
     picture = read_picture(path)
     size = picture.shape[1], picture.shape[0]
     shot = Shot(0.0, cv2.resize(picture, reduced(size), interpolation=cv2.INTER_AREA), size)
-    (out / FRAMES_FILE).write_bytes(as_line(detect(segmenter, shot)))
-    (out / PICTURE_FILE).write_bytes(as_jpeg(shot.picture))
+    return {FRAMES_FILE: as_line(detect(segmenter, shot)), PICTURE_FILE: as_jpeg(shot.picture)}
 
 
 class _Turns:

@@ -91,6 +91,20 @@ def last_time_s(folder: Path) -> float:
         return next((frame.time_s for frame in _whole(reversed(file.readlines()))), 0.0)
 
 
+def keep_whole_frames(folder: Path) -> float:
+    """Cut the file back to before its first torn or damaged line. Returns the last time left, or -1 with none."""
+    last_s, length = -1.0, 0
+    with (folder / FRAMES_FILE).open("a+b") as file:
+        file.seek(0)
+        for line in file:
+            frame = next(_whole([line]), None)
+            if frame is None or frame.time_s <= last_s or not line.endswith(b"\n"):
+                break
+            last_s, length = frame.time_s, length + len(line)
+        file.truncate(length)
+    return last_s
+
+
 def _whole(lines: Iterable[bytes]) -> Iterator[Frame]:
     for line in lines:
         with suppress(ValidationError):

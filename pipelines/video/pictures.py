@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -13,25 +14,39 @@ FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 # What sensors put in a 16-bit file. The fewest bits that hold the brightest pixel are taken as its depth.
 SENSOR_BITS = (8, 10, 12, 14, 16)
 JPEG_QUALITY = 88
+# Above a medium-format camera's 150 million. Decoded, that is half a gigabyte.
+MOST_PIXELS = 170_000_000
+
+# Pillow remarks on odd metadata and large sizes. Set once, since pictures are read on several threads.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def read_picture(path: Path) -> np.ndarray:
     """The upright uint8 RGB picture. Deeper ones are scaled, and transparency is dropped."""
-    try:
-        # Pillow first: OpenCV fills what is missing from a cut file with grey, and has a far higher limit on size.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
-            image.load()
-        picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except Image.DecompressionBombError as fault:
-        raise InputError(f"{path.name} has too many pixels to be read. Save it at under 170 megapixels.") from fault
-    except (OSError, SyntaxError, ValueError, cv2.error):
-        picture = None
+    with _opened(path) as file:
+        picture = decode_picture(file, path.name)
     if picture is None:
-        raise InputError(
-            f"{path.name} cannot be read as a picture: it is empty, cut short or another kind of file. "
-            "Copy it again, or save it as JPEG or PNG."
-        )
-    return cv2.cvtColor(_eight_bit(picture), cv2.COLOR_BGR2RGB)
+        raise _unreadable(path)
+    return picture
+
+
+def check_picture(path: Path) -> None:
+    """Refuses what `read_picture` would, in a fraction of its time."""
+    with _opened(path) as file:
+        if not _is_whole(file, path.name):
+            raise _unreadable(path)
+
+
+def decode_picture(file: BinaryIO, name: str) -> np.ndarray | None:
+    """None unless it is a whole picture."""
+    if not _is_whole(file, name):
+        return None
+    file.seek(0)
+    try:
+        picture = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        return None
+    return None if picture is None else cv2.cvtColor(eight_bit(picture), cv2.COLOR_BGR2RGB)
 
 
 def as_jpeg(picture: np.ndarray) -> bytes:
@@ -41,10 +56,42 @@ def as_jpeg(picture: np.ndarray) -> bytes:
     return content.tobytes()
 
 
-def _eight_bit(picture: np.ndarray) -> np.ndarray:
+def eight_bit(picture: np.ndarray) -> np.ndarray:
     if picture.dtype == np.uint8:
         return picture
-    levels = np.nan_to_num(picture.astype(np.float32), posinf=0).clip(min=0)
+    levels = picture if picture.dtype == np.uint16 else np.nan_to_num(picture.astype(np.float32), posinf=0).clip(min=0)
     brightest = float(levels.max())
     whites = [2**bits - 1 for bits in SENSOR_BITS] if picture.dtype.kind in "iu" else [1]
     return cv2.convertScaleAbs(levels, alpha=255 / next((white for white in whites if white >= brightest), brightest))
+
+
+def _is_whole(file: BinaryIO, name: str) -> bool:
+    """By Pillow: OpenCV fills what is missing from a cut file with grey, and allocates whatever a header asks for."""
+    too_large = InputError(
+        f"{name} has too many pixels to be read. Save it at under {MOST_PIXELS // 10**6} megapixels."
+    )
+    try:
+        with Image.open(file, formats=FORMATS) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise too_large
+            image.draft(None, (1, 1))  # a JPEG is then decoded at an eighth of its size
+            image.load()
+    except Image.DecompressionBombError as fault:
+        raise too_large from fault
+    except (OSError, SyntaxError, ValueError):
+        return False
+    return True
+
+
+def _opened(path: Path) -> BinaryIO:
+    try:
+        return path.open("rb")
+    except OSError as fault:
+        raise InputError(f"{path} cannot be read: {fault.strerror}. Check the path and its permissions.") from fault
+
+
+def _unreadable(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} cannot be read as a picture: it is empty, cut short or another kind of file. "
+        "Copy it again, or save it as JPEG or PNG."
+    )

@@ -1,6 +1,9 @@
 """A copy of a recording that browsers play: repacked where they know its codec, otherwise encoded again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -19,6 +22,7 @@ from pipelines.video.read import (
     upright_size,
 )
 from pipelines.video.result import Playback, VideoSummary
+from pipelines.work import Progress
 
 PLAYABLE_CODECS = {"h264": "video.mp4", "vp8": "video.webm", "vp9": "video.webm"}
 PLAYABLE_PIXELS = ("yuv420p", "yuvj420p")
@@ -26,28 +30,24 @@ PLAYABLE_PIXELS = ("yuv420p", "yuvj420p")
 LONGEST_SIDE_PX = 1920
 # Containers round their stated length, and a variable frame rate leaves the last frame's unknown.
 CUT_SHORT_S = 1.0
+# A bag's other topics start and stop within this of its camera.
+STOPPED_EARLY_S = 3.0
 
 
-def prepare_playback(path: Path, out: Path, progress: Callable[[float, str], None] = lambda *_: None) -> Playback:
+def prepare_playback(path: Path, out: Path, progress: Progress = lambda *_: None) -> Playback:
     """Write the copy, without sound, and its summary into the empty folder `out`."""
     frame = first_frame(path)
-    turns = quarter_turns(frame)
     width, height = upright_size(frame)
     with open_recording(path) as recording:
-        # AVI has no presentation times, so only decoding puts its frames in order.
-        timed = recording.container.format.name != "avi"
-        repack = recording.codec in PLAYABLE_CODECS and frame.format.name in PLAYABLE_PIXELS and timed and not turns
-        playable = PLAYABLE_CODECS[recording.codec if repack else "h264"]
-        stated_s, duration_s = recording.stated_duration_s, 0.0
-        try:
-            with av.open(str(out / playable), "w", container_options={"movflags": "+faststart"}) as copy:
-                for end_s in _repack(recording, copy) if repack else _encode(recording, copy, width, height):
-                    duration_s = max(duration_s, end_s)
-                    progress(min(duration_s / stated_s, 1) if stated_s else 0, f"Making {path.name} playable")
-        except (av.InvalidDataError, av.ArgumentError) as fault:
-            raise InputError(
-                f"{path.name} could not be made playable: {fault.strerror}. Convert it to H.264 in MP4."
-            ) from fault
+        # These lack presentation times, so only decoding puts their frames in order.
+        timed = recording.container.format.name not in ("avi", "mpeg", "asf")
+        known = recording.codec in PLAYABLE_CODECS and frame.format.name in PLAYABLE_PIXELS
+        repack = known and timed and not quarter_turns(frame)
+        playable, stated_s = PLAYABLE_CODECS[recording.codec if repack else "h264"], recording.stated_duration_s
+        with _copy(path, out / playable) as copy:
+            frames = recording.timed_frames()
+            ends_s = _repack(recording, copy) if repack else _encode(frames, recording.rate, copy, width, height)
+            duration_s = _last(ends_s, stated_s, path, progress)
         missing_s = stated_s - duration_s if stated_s and duration_s < stated_s - CUT_SHORT_S else 0.0
         summary = VideoSummary(
             codec=recording.codec,
@@ -60,6 +60,70 @@ def prepare_playback(path: Path, out: Path, progress: Callable[[float, str], Non
             playable=playable,
             notes=_notes(duration_s, missing_s, recording.damaged_packets),
         )
+    return _stored(summary, out)
+
+
+def prepare_bag_playback(
+    path: Path, camera: str, topics: Sequence[str], out: Path, progress: Progress = lambda *_: None
+) -> Playback:
+    """The same for one camera of a bag, with its odometry: that among `topics`, or else the likeliest."""
+    from pipelines.video.bags.recording import BagRecording
+
+    recording, playable = BagRecording.open(path, camera), PLAYABLE_CODECS["h264"]
+    frames = recording.timed_frames()
+    if (first := next(frames, None)) is None:
+        raise InputError(f"{path.name}: no frame could be decoded from its camera. Copy it again.")
+    (width, height), stated_s = upright_size(first[1]), recording.stated_duration_s
+    with _copy(path, out / playable) as copy:
+        ends_s = _encode(chain([first], frames), recording.rate, copy, width, height)
+        duration_s = _last(ends_s, stated_s, path, progress)
+    missing_s = stated_s - duration_s if stated_s and duration_s < stated_s - STOPPED_EARLY_S else 0.0
+    notes = _notes(duration_s, 0, recording.damaged_packets)
+    if not recording.bag.whole:
+        # A bag seldom says how long it should have been, and its end must still show as not analysed.
+        missing_s = max((stated_s or 0) - duration_s, CUT_SHORT_S)
+        notes = (f"The bag is cut short or lacks a file: {duration_s:.1f} s could be read, and the rest is unknown.",)
+    elif missing_s:
+        notes = (f"The camera's pictures end {missing_s:.1f} s before the bag does.", *notes)
+    odometry_topic, odometry_log, jumps = recording.travel(topics)
+    if jumps:
+        notes += (f"Jumps in the odometry, as when it is reset, were not counted as travel ({jumps:,}).",)
+    summary = VideoSummary(
+        codec=recording.codec,
+        width=width,
+        height=height,
+        duration_s=round(duration_s, 3),
+        missing_s=round(missing_s, 3),
+        simulated=False,
+        transcoded=True,
+        playable=playable,
+        notes=notes,
+        odometry_topic=odometry_topic,
+        odometry_log=odometry_log,
+    )
+    return _stored(summary, out)
+
+
+@contextmanager
+def _copy(path: Path, target: Path) -> Iterator[OutputContainer]:
+    try:
+        with av.open(str(target), "w", container_options={"movflags": "+faststart"}) as copy:
+            yield copy
+    except (av.InvalidDataError, av.ArgumentError) as fault:
+        raise InputError(
+            f"{path.name} could not be made playable: {fault.strerror}. Convert it to H.264 in MP4."
+        ) from fault
+
+
+def _last(ends_s: Iterator[float], stated_s: float | None, path: Path, progress: Progress) -> float:
+    duration_s = 0.0
+    for end_s in ends_s:
+        duration_s = max(duration_s, end_s)
+        progress(min(duration_s / stated_s, 1) if stated_s else 0, f"Making {path.name} playable")
+    return duration_s
+
+
+def _stored(summary: VideoSummary, out: Path) -> Playback:
     (out / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
     return Playback(out)
 
@@ -81,16 +145,17 @@ def _repack(recording: Recording, copy: OutputContainer) -> Iterator[float]:
         yield end_s
 
 
-def _encode(recording: Recording, copy: OutputContainer, width: int, height: int) -> Iterator[float]:
+def _encode(
+    frames: Iterator[tuple[float, VideoFrame]], rate: Fraction, copy: OutputContainer, width: int, height: int
+) -> Iterator[float]:
     """Yields the time at which each frame ends. The turn goes into the pixels, and the copy carries no rotation."""
-    rate = recording.rate
     stream = copy.add_stream("libx264", rate=rate, options={"preset": "veryfast", "crf": "21"})
     scale = min(1, LONGEST_SIDE_PX / max(width, height))
     # 4:2:0 needs even sides.
     stream.width, stream.height = (max(2, round(side * scale / 2) * 2) for side in (width, height))
     stream.pix_fmt = "yuv420p"
     stream.codec_context.time_base = TICK_S
-    for time_s, frame in recording.timed_frames():
+    for time_s, frame in frames:
         picture = VideoFrame.from_ndarray(upright(frame, (stream.width, stream.height)), format="rgb24")
         picture.pts, picture.time_base = round(time_s / TICK_S), TICK_S
         copy.mux(stream.encode(picture))

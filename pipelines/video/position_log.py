@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from pipelines.chainage import parse_chainage
@@ -91,8 +91,17 @@ def _header(lines: list[str], name: str) -> _Header:
             time, chainage = _column(names, _TIMES, "times"), _column(names, _CHAINAGES, "chainagem")
             if time is not None and chainage is not None:
                 units = _TIMES[names[time]], _CHAINAGES[names[chainage]]
-                return _Header(number, separator, len(names), (time, chainage), units)
+                return _with_units_row(_Header(number, separator, len(names), (time, chainage), units), lines)
     raise InputError(f"{name} is not a position log: its header lacks a column. {REMEDY}")
+
+
+def _with_units_row(header: _Header, lines: list[str]) -> _Header:
+    """Loggers often put the units in a row of their own, below the names."""
+    below = [_plain(cell) for _, cells in _cells(lines[header.line :][:1], header.separator) for cell in cells]
+    time, chainage = (below[column] if column < len(below) else "" for column in header.columns)
+    if time and chainage and time in _TIME_UNITS and chainage in _LENGTH_UNITS:
+        return replace(header, line=header.line + 1, units=(_TIME_UNITS[time], _LENGTH_UNITS[chainage]))
+    return header
 
 
 def _column(names: list[str], known: dict[str, float], best: str) -> int | None:
@@ -101,7 +110,7 @@ def _column(names: list[str], known: dict[str, float], best: str) -> int | None:
 
 def _rows(lines: list[str], header: _Header, name: str) -> Iterator[_Row]:
     for line, cells in _cells(lines[header.line :], header.separator):
-        if not any(cells) or cells[0].startswith(("# ", "//")) or (cells[0].startswith("#") and len(cells) == 1):
+        if not any(cells) or re.match(r"//|#(?![\dA-Z])", cells[0]):  # a remark, and not #3 or #N/A
             continue
         where = f"{name}, line {header.line + line}"
         if len(cells) <= max(header.columns):

@@ -1,7 +1,7 @@
 """Opening a recording and decoding it, with a plain refusal where that fails."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,7 +17,9 @@ from pipelines.errors import InputError
 from pipelines.video.detect import Shot, reduced
 
 # FFmpeg goes by content, not suffix: a playlist named .mp4 would otherwise have it open other files or addresses.
-_SELF_CONTAINED = {"format_whitelist": "mov,matroska,avi,mpegts", "protocol_whitelist": "file"}
+_SELF_CONTAINED = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf", "protocol_whitelist": "file"}
+# Above 8K. The decoder is told too, since a stream may change its size on the way.
+MOST_FRAME_PIXELS = 40_000_000
 TICK_S = Fraction(1, 90_000)
 # Containers round their stamps to a millisecond, which would otherwise make a frame miss its moment.
 STAMP_SLACK_S = 0.002
@@ -73,7 +75,7 @@ class Recording:
             yield from self._decode(packet)
         yield from self._decode(None)
 
-    def timed_frames(self) -> Iterator[tuple[float, VideoFrame]]:
+    def timed_frames(self, wanted: Callable[[float], bool] = lambda _: True) -> Iterator[tuple[float, VideoFrame]]:
         """Rising seconds from the first frame: by presentation stamp, or a period on if that is absent or no later."""
         self.stream.thread_type = "AUTO"
         period_s = float(1 / self.rate)
@@ -82,8 +84,9 @@ class Recording:
             stamp_s = float(frame.pts * frame.time_base) if frame.pts is not None and frame.time_base else None
             start_s = stamp_s if start_s is None else start_s
             stamped_s = -np.inf if stamp_s is None or start_s is None else stamp_s - start_s
-            previous_s = stamped_s if stamped_s > previous_s + TICK_S else previous_s + period_s
-            yield previous_s, frame
+            previous_s = next_time_s(previous_s, stamped_s, period_s)
+            if wanted(previous_s):
+                yield previous_s, frame
 
     def _decode(self, packet: av.Packet | None) -> list[VideoFrame]:
         try:
@@ -93,10 +96,20 @@ class Recording:
             return []
 
 
+def next_time_s(previous_s: float, stamped_s: float, period_s: float) -> float:
+    return stamped_s if stamped_s > previous_s + TICK_S else previous_s + period_s
+
+
 @contextmanager
 def open_recording(path: Path) -> Iterator[Recording]:
+    bounded = {"max_pixels": str(MOST_FRAME_PIXELS)}
     try:
-        container = av.open(str(path.absolute()), container_options=dict(_SELF_CONTAINED), metadata_errors="replace")
+        container = av.open(
+            str(path.absolute()),
+            options=dict(bounded),
+            container_options=dict(_SELF_CONTAINED),
+            metadata_errors="replace",
+        )
     except av.FFmpegError as fault:
         raise InputError(
             f"{path.name} cannot be opened as a video: it is empty, cut short or another kind of file. "
@@ -106,6 +119,13 @@ def open_recording(path: Path) -> Iterator[Recording]:
         stream = container.streams.best("video")
         if not isinstance(stream, VideoStream):
             raise InputError(f"{path.name} holds no picture. Give the file that the camera recorded.")
+        if decoder := stream.codec_context:
+            decoder.options = bounded
+            if decoder.width * decoder.height > MOST_FRAME_PIXELS:
+                raise InputError(
+                    f"{path.name} has frames of {decoder.width} x {decoder.height}, and the limit is "
+                    f"{MOST_FRAME_PIXELS // 10**6} megapixels. Convert it to 8K or less."
+                )
         yield Recording(container, stream)
 
 

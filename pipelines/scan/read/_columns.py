@@ -41,7 +41,10 @@ _NORMAL_TOLERANCE = 0.02
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions counted from 0. `units` is metres per unit of x, y and z: 0.0 for degrees, None where not stated."""
+    """Positions counted from 0. `units` is metres per unit of x, y and z: 0.0 for degrees, None where not stated.
+
+    A flat cloud has no column for z, which is then 0.
+    """
 
     xyz: tuple[int, ...]
     intensity: int | None
@@ -55,13 +58,14 @@ class Columns:
         return x, y, z
 
 
-def by_name(names: Sequence[str]) -> Columns | None:
-    """None unless all of x, y and z are named."""
+def by_name(names: Sequence[str], may_be_flat: bool = False) -> Columns | None:
+    """None unless all of x, y and z are named or, where it `may_be_flat`, x and y."""
     keys = [_name_and_unit(name) for name in names]
     bare = [name for name, _ in keys]
     xyz = tuple(column for aliases in _AXIS_NAMES if (column := _find(bare, aliases)) is not None)
     if len(xyz) < 3:
-        return None
+        is_flat = may_be_flat and len(xyz) == 2 and _find(bare, _AXIS_NAMES[2]) is None
+        return Columns(xyz, _find(bare, _INTENSITY_NAMES)) if is_flat else None
     return Columns(xyz, _find(bare, _INTENSITY_NAMES), tuple(keys[column][1] for column in xyz))
 
 

@@ -35,7 +35,7 @@ def header_lines(path: Path, file: BinaryIO, kind: str, last_word: str) -> list[
 
 
 def find_columns(path: Path, names: Sequence[str]) -> Columns:
-    columns = by_name(names)
+    columns = by_name(names, may_be_flat=True)
     if columns is None:
         raise InputError(
             f"{path.name}: the points do not have all of x, y and z; their fields are {excerpt(', '.join(names))}. "
@@ -84,12 +84,13 @@ def binary_records(path: Path, offset: int, dtype: np.dtype[np.void], columns: C
 
 def batch_of(fields: Sequence[NDArray[np.generic]], columns: Columns) -> PointChunk:
     with np.errstate(over="ignore", invalid="ignore"):
-        xyz = np.stack([fields[column] for column in columns.xyz], axis=1, dtype=np.float64)
+        axes = [fields[column] for column in columns.xyz]
+        xyz = np.stack(axes + [np.zeros(len(axes[0]))] * (len(axes) == 2), axis=1, dtype=np.float64)
         intensity = None if columns.intensity is None else fields[columns.intensity].astype(np.float32)
     mark_origin_invalid(xyz, _MISSED_AT_ORIGIN)
     return PointChunk(xyz, intensity)
 
 
 def grid_of(samples: Sequence[NDArray[np.generic]], columns: Columns) -> Triple:
-    x, y, z = (storage_step(samples[column]) for column in columns.xyz)
+    x, y, z, *_ = *(storage_step(samples[column]) for column in columns.xyz), 0.0
     return x, y, z

@@ -130,7 +130,7 @@ class RowReader:
             )
         except pa.ArrowInvalid as error:
             raise self._not_a_number(text, lines, table, set(missing)) from error
-        xyz = np.empty((len(lines), 3))
+        xyz = np.zeros((len(lines), 3))
         for axis, column in enumerate(table.xyz):
             xyz[:, axis] = values[str(column)].to_numpy()
         if table.intensity is None:

@@ -40,9 +40,23 @@ def test_frames_outside_the_log_have_no_chainage_and_a_note_says_so():
     assert "does not cover 2 of its frames" in graded.notes[0]
 
 
-def test_a_log_is_read_as_spreadsheets_save_it():
-    content = "\ufeffnote, chainage_m,time_s\r\nstart,K1+000,0\r\n\r\n,1.01e3,10\r\n".encode()
-    assert parse_log(content, "log.csv").log == ((0, 1000), (10, 1010))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffnote, chainage_m,time_s\r\nstart,K1+000,0\r\n\r\n,1.0105e3,70\r\n",
+        "sep=;\nRobot 1, north bore;;\n;;\nTime (s);Chainage (m);\n0;1.000,0;\n70;1 010,5;\n;;\n",
+        '"TIME_S","CHAINAGE_M"\r"0","1,000"\r"35",""\r"70","1,010.5"',
+        "# time_s  chainage_m\n  0  1000\n# turned the lamp on\n 70  1010.5\n",
+        "time\tchainage\n0:00\tK1+000\ntime\tchainage\n00:01:10.0\tZDK1+010.5\n",
+        "time_ms,chainage_km\n70000,1.0105\n35000,#N/A\n200,1\n0,1\n",
+        "time,chainage\n[ms],[km]\n0,1\n70000,1.0105\n",
+        "时间\uff08秒\uff09,里程\n0,K1\uff0b000\n70,K1+010.5\n",
+    ],
+)
+def test_a_log_is_read_as_people_type_and_save_it(text):
+    np.testing.assert_allclose(
+        [parse_log(text.encode(), "log.csv").log[at] for at in (0, -1)], [(0, 1000), (70, 1010.5)]
+    )
 
 
 def test_a_dense_log_is_thinned_without_moving_the_camera():
@@ -61,7 +75,12 @@ def test_a_dense_log_is_thinned_without_moving_the_camera():
         ("time_s,chainage_m\n".encode("utf-16"), "not UTF-8"),
         (b"time_s,chainage_m\n0,1\n", "fewer than two"),
         (b"time_s,chainage_m\n0,1\n1\n", "line 3 does not hold"),
-        (b"time_s,chainage_m\n0,1\n1,nan\n", "line 3 does not hold"),
+        (b"time_s,chainage_m\n0,1\n1,far\n", "line 3 does not hold"),
+        (b"time_s,chainage_m\n0,1\n1,nan\n", "fewer than two"),
+        (b"time_s;chainage_m\n0;12,345\n1;12,346\n", "line 2: 12,345 may be a fraction or thousands"),
+        (b"time_s,chainage_m\n0,5,12,5\n1,5,13,5\n", "line 2 has more values than the header"),
+        (b"time_s;chainage_m\n0,5;12,5\n1,5;13.5\n", "line 3 does not hold"),
+        (b"time_s,chainage_m\n1700000000,1\n1700000001,2\n", "line 2 has a clock's time"),
         (b"time_s,chainage_m\n5,1\n4,2\n", "line 3 goes back in time"),
     ],
 )
@@ -78,7 +97,7 @@ def test_each_video_takes_its_own_start_and_speed():
     assert towards_the_lower_end.route(10).at([0, 10]).tolist() == [25, 5]
 
 
-@pytest.mark.parametrize(("starts_m", "speeds"), [([1], []), ([1, 2], [1, 2, 3]), ([], [float("nan")]), ([], [600])])
+@pytest.mark.parametrize(("starts_m", "speeds"), [([1, 2], [1, 2, 3]), ([], [float("nan")]), ([], [600])])
 def test_options_that_make_no_sense_are_refused(starts_m, speeds):
     with pytest.raises(InputError, match="speed"):
         placements([], starts_m, speeds, None, reverse=False)
