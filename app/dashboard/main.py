@@ -19,14 +19,14 @@ def pages() -> list[st.Page]:
     """Those beyond a user's role are left out of the menu."""
     adding = "visible" if access.may(NEEDS["add"]) else "hidden"
     managing = "visible" if access.user() and access.may(NEEDS["users"]) else "hidden"
-    has = lambda page: (HERE / page).exists()  # noqa: E731
     return [
-        *([st.Page(LINE_PAGE, title="Line", default=True)] if has(LINE_PAGE) else []),
+        st.Page(LINE_PAGE, title="Line", default=True),
         st.Page(CONTROL_PAGE, title="Control room", url_path="live"),
-        *([st.Page("views/overview.py", title="Overview")] if has("views/overview.py") else []),
-        *([st.Page("views/compare.py", title="Compare")] if has("views/compare.py") else []),
-        st.Page(LIST_PAGE, title="Inspections", url_path="inspections", default=not has(LINE_PAGE)),
+        st.Page("views/overview.py", title="Overview"),
+        st.Page("views/compare.py", title="Compare"),
+        st.Page(LIST_PAGE, title="Inspections", url_path="inspections"),
         st.Page(INSPECTION_PAGE, title="Inspection", visibility="hidden"),
+        st.Page("views/correct.py", title="Corrections", visibility="hidden"),
         st.Page("views/add.py", title="Add inspection", visibility=adding),
         st.Page("views/limits.py", title="Limits"),
         st.Page("views/users.py", title="Users", visibility=managing),
