@@ -58,9 +58,11 @@ def summary(inspection: Inspection) -> dict[str, Any]:
 
 def model_versions(inspection: Inspection) -> dict[str, str | None]:
     """By what each does. None where the inspection had no use for it."""
+    writers = {report.model for item in inspection.footage for report in item.reports if report.model}
     return {
         "point_labels": inspection.scan.summary.labeller if inspection.scan else None,
         "video_hazards": ", ".join(sorted({item.source.model for item in inspection.footage})) or None,
+        "scene_reports": ", ".join(sorted(writers)) or None,
     }
 
 

@@ -1,0 +1,1 @@
+"""What changed between inspections of one tunnel."""

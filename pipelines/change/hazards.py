@@ -1,0 +1,81 @@
+"""Video hazards followed from run to run. Nothing is said about a place that a run did not have in view."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pipelines import spans
+from pipelines.change.steps import Course
+from pipelines.synopsis import Hazard, Synopsis
+
+# A hazard's range ends where the camera's view did, and no two runs stop on the same spot.
+SLACK_M = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """`seen_again_by` is the next run that saw it too, whose sighting then stands for it."""
+
+    run: Synopsis
+    hazard: Hazard
+    course: Course
+    seen_again_by: Synopsis | None
+
+
+class _Elsewhen(NamedTuple):
+    """What the runs on one side in time say of a hazard's place: the nearest to see one there, and at what rank."""
+
+    covered: bool
+    run: Synopsis | None = None
+    rank: int = 0
+
+
+def follow_hazards(runs: Sequence[Synopsis]) -> list[Followed]:
+    """Every hazard of these inspections of one track, which are oldest first.
+
+    Two are the same if they are of one class and their ranges overlap. Sides are no help: they swap on the way back.
+    """
+    found = []
+    for run, earlier, later in zip(runs, _others(runs), list(_others(runs[::-1]))[::-1], strict=True):
+        for hazard, before, since in zip(run.hazards, earlier, later, strict=True):
+            if since.covered and not since.run:
+                course = Course.NOT_SEEN_AGAIN
+            elif before.run:
+                course = Course.WORSE if hazard.level.rank > before.rank else Course.PERSISTING
+            else:
+                course = Course.NEW if before.covered else Course.UNKNOWN
+            found.append(Followed(run, hazard, course, since.run))
+    return found
+
+
+def same_in(run: Synopsis, hazard: Hazard) -> Hazard | None:
+    """The nearest of a run's hazards that `follow_hazards` takes for this one."""
+    low_m, high_m = _range_m(hazard)
+    same = [
+        it for it in run.hazards if it.kind == hazard.kind and _range_m(it)[0] <= high_m and low_m <= _range_m(it)[1]
+    ]
+    return min(same, key=lambda it: abs(sum(_range_m(it)) - low_m - high_m), default=None)
+
+
+def _others(runs: Sequence[Synopsis]) -> Iterator[list[_Elsewhen]]:
+    """For each run's hazards, from the runs listed before it."""
+    watched = spans.merged([])
+    seen: dict[str, np.ndarray] = defaultdict(lambda: np.empty((0, 4)))
+    for place, run in enumerate(runs):
+        facts = []
+        for hazard in run.hazards:
+            (low_m, high_m), known = _range_m(hazard), seen[hazard.kind]
+            same = known[(known[:, 0] <= high_m) & (low_m <= known[:, 1]), 2:].astype(int)
+            covered = bool(((watched[:, 0] <= low_m + SLACK_M) & (high_m - SLACK_M <= watched[:, 1])).any())
+            facts.append(_Elsewhen(covered, runs[same[-1, 0]], same[-1, 1]) if len(same) else _Elsewhen(covered))
+        yield facts
+        for hazard in sorted(run.hazards, key=lambda it: it.level.rank):
+            seen[hazard.kind] = np.vstack([seen[hazard.kind], (*_range_m(hazard), place, hazard.level.rank)])
+        watched = spans.merged([*watched, *((it.from_m, it.to_m) for it in run.watched if it.usable)])
+
+
+def _range_m(hazard: Hazard) -> tuple[float, float]:
+    return (np.nan, np.nan) if hazard.from_m is None or hazard.to_m is None else (hazard.from_m, hazard.to_m)

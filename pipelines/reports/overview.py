@@ -1,0 +1,246 @@
+"""Across lines and inspections: what is open, new or worse, what was covered, and where is worst."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pipelines import spans
+from pipelines.change.findings import Attempt, findings_of
+from pipelines.change.history import series
+from pipelines.change.steps import Course
+from pipelines.control import handling
+from pipelines.control.alarms import current_alarms
+from pipelines.control.handling import State
+from pipelines.control.hazards import hazard_handlings
+from pipelines.reports.words import length_words, share_words
+from pipelines.store.derived import Tables, derived
+from pipelines.store.digests import digest_of_values
+from pipelines.store.live import replays
+from pipelines.store.workspace import Workspace
+from pipelines.synopsis import Synopsis
+from pipelines.video.scenes import Level
+
+WORST_PLACES = 10
+# One segment out of place shows at the joints on all four of its sides, and these are one place to visit.
+ONE_PLACE_M = 2.0
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Of one track. `known_m` runs from end to end of what was ever inspected: a line's length is not known."""
+
+    line: str
+    track: str
+    inspections: int
+    latest: date
+    simulated: bool
+    open: int
+    high: int
+    new: int
+    worse: int
+    not_compared: int
+    joints_compared: int
+    joints_changed: int
+    known_m: float
+    scanned_m: float
+    filmed_m: float
+    readings: int
+    measured: int
+
+    @property
+    def name(self) -> str:
+        return " · ".join(filter(None, (self.line, self.track)))
+
+    @property
+    def coverage_words(self) -> tuple[str, str, str]:
+        """Joints changed, scanned and filmed."""
+        changed = f"{self.joints_changed:,} of {self.joints_compared:,}" if self.joints_compared else "not compared"
+        scanned, filmed = (
+            f"{length_words(length_m)} ({share_words(length_m, self.known_m)})" if length_m else "none"
+            for length_m in (self.scanned_m, self.filmed_m)
+        )
+        return changed, scanned, filmed
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """`findings` are worst first, with `state`, and `open` unless closed or superseded. See `Findings`."""
+
+    inspections: dict[str, Synopsis]
+    """Those that it covers."""
+    everything: dict[str, Synopsis]
+    """With those that they were compared against."""
+    findings: pd.DataFrame
+    changed: pd.DataFrame
+    attempts: tuple[Attempt, ...]
+
+    @property
+    def simulated(self) -> bool:
+        return any(self.everything[it].simulated for it in (*self.inspections, *(it.before for it in self.attempts)))
+
+    @cached_property
+    def open(self) -> pd.DataFrame:
+        return self.findings[self.findings["open"]]
+
+    @cached_property
+    def tracks(self) -> list[Standing]:
+        """Those with most to attend to first."""
+        flags = {"open": True, "high": self.open["level"] == Level.HIGH}
+        flags |= {course.value: self.open["course"] == course for course in (Course.NEW, Course.WORSE, Course.UNKNOWN)}
+        counts = pd.DataFrame(flags).groupby(self.open["inspection"]).sum().to_dict("index")
+        changed = self.changed["after"].value_counts().to_dict()
+        found = [_standing(track, counts, changed, self.attempts) for track in series(self.inspections.values())]
+        return sorted(found, key=lambda it: (-it.high, -it.new - it.worse, -it.open, it.name))
+
+    def total(self, field: str) -> float:
+        return sum(getattr(it, field) for it in self.tracks)
+
+    @property
+    def headlines(self) -> list[tuple[str, str, str]]:
+        """Label, value and detail of: open, new or worse, joints changed, scanned, filmed."""
+        total = self.total
+        grown = f"{total('new'):,} new, {total('worse'):,} worse, {total('not_compared'):,} not compared"
+        unknown = total("not_compared") == total("open") and not total("joints_compared")
+        changed = f"{total('joints_changed'):,}", f"of {total('joints_compared'):,} compared"
+        measured = f", {share_words(total('measured'), total('readings'))} of readings measured" * bool(
+            total("readings")
+        )
+        extent = f"of {length_words(total('known_m'))}"
+        return [
+            ("Open findings", f"{total('open'):,}", f"{total('high'):,} high"),
+            ("New or worse", "Unknown" if unknown else f"{total('new') + total('worse'):,}", grown),
+            ("Joints changed", *(changed if total("joints_compared") else ("Unknown", "no two surveys compared"))),
+            ("Scanned", length_words(total("scanned_m")), extent + measured),
+            ("Filmed", length_words(total("filmed_m")), extent),
+        ]
+
+    @cached_property
+    def worst(self) -> pd.DataFrame:
+        """The worst open finding at each of the worst places, with the count of `others` there."""
+        inspection, chainage_m = pd.factorize(self.open["inspection"])[0], self.open["chainage_m"].to_numpy()
+        is_step, left = self.open["reading"].notna().to_numpy(), np.ones(len(self.open), bool)
+        rows, others = [], []
+        while left.any() and len(rows) < WORST_PLACES:
+            row = int(left.argmax())
+            left[row] = False
+            near = left & is_step & is_step[row] & (inspection == inspection[row])
+            near &= np.abs(chainage_m - chainage_m[row]) <= ONE_PLACE_M
+            left &= ~near
+            rows.append(row)
+            others.append(int(near.sum()))
+        return self.open.iloc[rows].assign(others=others)
+
+    @property
+    def notes(self) -> Iterator[str]:
+        """What makes the counts less than whole; users should see each one."""
+        for it in self.inspections.values():
+            if it.fault:
+                yield f"{it.record.name} is left out, so its findings are unknown. {it.fault}"
+        for attempt in self.attempts:
+            if attempt.refusal:
+                before, after = (self.everything[it].record.name for it in (attempt.before, attempt.after))
+                yield f"{after} was not compared with {before}, so a finding of both counts twice. {attempt.refusal}"
+
+
+def overview_of(workspace: Workspace, synopses: Sequence[Synopsis], only: Collection[str] | None = None) -> Overview:
+    """`synopses` are all of the workspace's. With `only`, it covers those ids, and no other supersedes a finding.
+
+    Demo replays repeat another inspection's footage, so they are left out unless named.
+    """
+    repeated = replays(workspace) - set(only or ())
+    everything = {it.record.id: it for it in synopses if it.record.id not in repeated}
+    inspections = {own: it for own, it in everything.items() if only is None or own in only}
+    found = findings_of(workspace, list(everything.values()))
+    table = found.table[found.table["inspection"].isin(inspections)]
+    states = np.full(len(table), State.OPEN.value, object)
+    rows = table.groupby("inspection").indices
+    for own, decided in _states(workspace, inspections).items():
+        for row, hazard in zip(rows.get(own, ()), table["id"].iloc[rows.get(own, [])].tolist(), strict=True):
+            states[row] = decided.get(hazard, State.OPEN.value)
+    superseded = table["superseded_by"].isin(inspections)
+    closed = np.isin(states, [state.value for state in State if state.closed])
+    table = table.assign(state=states, superseded=superseded, open=~superseded & ~closed)
+    changed = found.changed[found.changed["after"].isin(inspections)]
+    attempts = tuple(it for it in found.attempts if it.after in inspections)
+    return Overview(inspections, everything, _worst_first(table), changed, attempts)
+
+
+def _worst_first(table: pd.DataFrame) -> pd.DataFrame:
+    """By level; then what is new or worse; then by share of the limit, which a hazard in view outranks."""
+    rank = table["level"].map({level.value: level.rank for level in Level}).to_numpy(int)
+    grown, gone = table["course"].isin((Course.NEW, Course.WORSE)), table["course"] == Course.NOT_SEEN_AGAIN
+    share = (table["step_mm"].abs() / table["limit_mm"]).fillna(np.inf).to_numpy()
+    return table.iloc[np.lexsort((-share, gone, ~grown, -rank))].reset_index(drop=True)
+
+
+def _states(workspace: Workspace, inspections: dict[str, Synopsis]) -> dict[str, dict[str, str]]:
+    """By inspection and hazard, wherever someone has acted."""
+    with workspace.reading() as database:
+        query = "SELECT inspection, max(id) FROM decisions WHERE kind = ? GROUP BY inspection"
+        latest = dict(map(tuple, database.execute(query, (handling.DECISION,))))
+    now = datetime.now(UTC).timestamp()
+    found = {}
+    for own in latest.keys() & inspections.keys():
+        synopsis = inspections[own]
+        if synopsis.footage and synopsis.footage.running:
+            cases = (case.handling for case in current_alarms(workspace, datetime.fromtimestamp(0, UTC)))
+            found[own] = {it.subject.key: it.state.value for it in cases if it.inspection == own}
+        elif not synopsis.fault:
+            states = _decided(synopsis, latest[own])
+            found[own] = {hazard: state for hazard, (state, until) in states.items() if until is None or now < until}
+    return found
+
+
+def _decided(synopsis: Synopsis, latest: int) -> dict[str, tuple[str, float | None]]:
+    """Each state that is not open, and when it lapses. Kept, since finding them means reading the inspection."""
+
+    def make() -> Tables:
+        states = {}
+        for hazard, it in hazard_handlings(synopsis.workspace, synopsis.inspection()).items():
+            if it.state != State.OPEN:
+                until = it.entries[-1].action.until
+                states[hazard] = it.state.value, until.timestamp() if until else None
+        return Tables(states)
+
+    return derived(
+        synopsis.workspace, f"states/{synopsis.record.id}", digest_of_values(synopsis.key, latest), make
+    ).facts
+
+
+def _standing(track: list[Synopsis], counts: dict, changed: dict, attempts: Sequence[Attempt]) -> Standing:
+    own, newest = {it.record.id for it in track}, track[-1].record
+    scans = [it.scan for it in track if it.scan]
+    scanned = spans.merged([span for scan in scans if not scan.assumed for span in scan.seen])
+    filmed = spans.merged([(part.from_m, part.to_m) for it in track for part in it.watched if part.usable])
+    ends_m = [end_m for scan in scans if not scan.assumed for end_m in (scan.start_m, scan.end_m)]
+    ends_m += [end_m for it in track for part in it.watched for end_m in (part.from_m, part.to_m)]
+    # A scan whose chainage is assumed lies nobody knows where, unless it was matched to an earlier one.
+    repeats = {it.after for it in attempts if not it.refusal}
+    loose = [it.scan for it in track if it.scan and it.scan.assumed and it.record.id not in repeats]
+
+    def count(name: str) -> int:
+        return sum(counts[it][name] for it in own & counts.keys())
+
+    return Standing(
+        line=newest.line or newest.name,
+        track=newest.track,
+        inspections=len(track),
+        latest=newest.when,
+        simulated=any(it.simulated for it in track),
+        open=count("open"),
+        high=count("high"),
+        new=count(Course.NEW),
+        worse=count(Course.WORSE),
+        not_compared=count(Course.UNKNOWN),
+        joints_compared=sum(it.counts.compared for it in attempts if it.after in own),
+        joints_changed=sum(changed.get(it, 0) for it in own),
+        known_m=max(ends_m, default=0) - min(ends_m, default=0) + sum(scan.end_m - scan.start_m for scan in loose),
+        scanned_m=spans.length_m(scanned) + sum(scan.measured_m for scan in loose),
+        filmed_m=spans.length_m(filmed),
+        readings=sum(scan.readings for scan in scans),
+        measured=sum(scan.measured for scan in scans),
+    )
