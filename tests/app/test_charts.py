@@ -5,10 +5,13 @@ import pandas as pd
 import plotly.graph_objects as go
 import pytest
 
-from app.dashboard.charts import along, cloud, joint, wall
+from app.dashboard.charts import along, cloud, joint, strip, wall
 from pipelines.grading import grade_readings, grade_rings
 from pipelines.limits import default_limits
+from pipelines.line import lines
 from tests.builders import joined, readings, rings
+from tests.lines import survey
+from tests.surveys import lining
 
 LIMITS = default_limits()
 
@@ -25,6 +28,22 @@ def test_an_unmeasured_ring_is_not_drawn_as_a_small_step_and_a_thinly_measured_o
     assert (list(unknown.x), list(solid.x), list(hollow.x)) == ([0, 2], [1], [3])
     assert max(unknown.y) < 0
     assert hollow.marker.color == "white"
+
+
+def test_a_long_scan_is_thinned_without_losing_its_worst_step_or_its_gap(workspace):
+    built = lining(1500, lift_mm=0.6).moved((777, 1, -13.0))
+    (line,) = lines([long := survey(workspace, "Long", built, rings=range(1500), hidden=(1200,))])
+    figure = along.steps_by_ring(long.tally.rings, LIMITS, 100)
+    assert max(len(trace.x) for trace in figure.data if trace.mode == "markers") <= 2 * along.MOST_POINTS
+    assert [list(trace.x) for trace in named(figure, "Exceeds tolerance")] == [[877]]
+    assert list(named(figure, "Not measured")[-1].x) == [1300]
+
+    (track,) = line.tracks
+    (steps,) = (lane for lane in strip.strip(track, strip.extent_m(track), {})["lanes"] if lane["name"] == "Steps")
+    assert len(steps["bars"]) <= strip.MOST_BARS
+    assert [goal_m for *_, style, goal_m, _ in steps["bars"] if style == "exceeds"] == [1933.0]
+    assert steps["marks"][0]["place"] == {"at": "1933.00"}
+    assert steps["gaps"][1:-1] == [[2440.0, 2441.2]]
 
 
 def test_the_fitted_walls_meet_the_joint_a_step_apart():
