@@ -47,9 +47,11 @@ def watch(
     os.environ.pop(ADDRESS_VARIABLE, None)
     setproctitle("tunnelscope watch")
 
+    from app.describing import live_reports
     from app.supervisor import keeping_watch, model_server
     from app.terminal import show_alarm, show_picture_state, show_stored
     from pipelines.chainage import parse_chainage
+    from pipelines.describe.live import finish_reports
     from pipelines.site import site_settings
     from pipelines.store.workspace import Workspace
     from pipelines.video.camera import Address, Camera
@@ -73,9 +75,12 @@ def watch(
         with model_server(workspace, model_port) as server:
             segmenter = live_segmenter(server, arrival)
             # From here on a signal ends the run between two frames, so that it is closed properly.
-            for sent in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(sent, lambda *_: stop.set())
+            usual = {sent: signal.signal(sent, lambda *_: stop.set()) for sent in (signal.SIGINT, signal.SIGTERM)}
             click.echo(f"Watching {camera.address.name}. Press Ctrl-C to stop.")
-            with keeping_watch(workspace):
+            with keeping_watch(workspace), live_reports(workspace):
                 stored = follow(workspace, camera, segmenter, plan, stop)
+    for sent, handler in usual.items():
+        signal.signal(sent, handler)
+    if out:
+        finish_reports(workspace, stored)
     show_stored(workspace, stored, plan.limits, out)
