@@ -76,6 +76,7 @@ def analyze(
     """
     from app.terminal import progress_line, show_stored
     from pipelines.limits import read_limits
+    from pipelines.line import prepare
     from pipelines.predictors import configured_server
     from pipelines.request import Options, Request
     from pipelines.run import run_inspection
@@ -103,3 +104,4 @@ def analyze(
     with progress_line() as progress:
         stored = run_inspection(workspace, request, progress, configured_server())
     show_stored(workspace, stored, graded_against, out)
+    prepare(workspace, stored)

@@ -136,7 +136,7 @@ def first_frame(path: Path) -> VideoFrame:
         if frame is None:
             raise InputError(
                 f"{path.name}: no frame could be decoded from its video, which is in {recording.codec}. "
-                "Copy it again, or convert it to H.264 in MP4."
+                "Copy it again, or convert it to H.264 in MP4, at 8K or less."
             )
         return frame
 

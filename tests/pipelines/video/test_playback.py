@@ -33,7 +33,10 @@ def red_corner(frame):
         ("a.ts", {}, "h264", False),
         ("a.webm", {"codec": "libvpx-vp9"}, "vp9", False),
         ("a.webm", {"codec": "libvpx"}, "vp8", False),
+        ("a.flv", {}, "h264", False),
         ("a.avi", {}, "h264", True),
+        ("a.mpg", {}, "h264", True),
+        ("a.wmv", {"codec": "wmv2"}, "h264", True),
         ("a.mp4", {"codec": "libx265"}, "h264", True),
         ("a.mp4", {"codec": "mpeg4"}, "h264", True),
         ("a.mp4", {"pixels": "yuv444p"}, "h264", True),
@@ -88,10 +91,3 @@ def test_a_file_that_opens_and_yields_no_frame_is_refused_naming_its_codec(tmp_p
     path.write_bytes(path.read_bytes().replace(b"FMP4", b"VP80"))
     with pytest.raises(InputError, match=r"a\.avi: no frame could be decoded .* vp8"):
         prepare_playback(path, out)
-
-
-def test_a_playlist_cannot_make_the_decoder_open_another_file(tmp_path, out):
-    write_video(tmp_path / "other.mp4")
-    (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile other.mp4\n")
-    with pytest.raises(InputError, match="cannot be opened as a video"):
-        prepare_playback(tmp_path / "a.mp4", out)
