@@ -7,7 +7,7 @@ from pipelines.errors import InputError
 from pipelines.inputs import gather
 from pipelines.request import Request
 from pipelines.scan.stage import scan_work
-from pipelines.store import cache, digests, inspections
+from pipelines.store import cache, digests, drafts, inspections
 from pipelines.store.digests import Stamp
 from pipelines.store.inspections import Result
 from pipelines.store.workspace import Workspace
@@ -27,7 +27,9 @@ def run_inspection(
     Models run on `server`, or in this process without one.
     """
     request, inputs, stamps = gather(workspace, request, part_of(progress, 0, DIGEST_SHARE))
+    request = inspections.corrected(workspace, request, inputs)
     workspace.sweep()
+    drafts.sweep(workspace)
     plan = scan_work(inputs, request.options.scan, server) + footage_work(inputs, request.options, server)
     share = (1 - DIGEST_SHARE) / len(plan)
     results = [
@@ -50,5 +52,5 @@ def _obtain(workspace: Workspace, work: Work, stamps: dict[Path, Stamp], progres
     started_s = time.perf_counter()
     from_cache = cache.is_cached(workspace, work.stage)
     if not from_cache:
-        cache.build(workspace, work.stage, make)
+        cache.build(workspace, work.stage, make, lambda: progress(0, "Waiting for another analysis of the same files"))
     return Result(work.stage, work.input, time.perf_counter() - started_s, from_cache)

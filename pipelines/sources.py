@@ -5,9 +5,7 @@ from pipelines.store.live import LiveRun
 from pipelines.store.workspace import Workspace
 from pipelines.video.frames import last_time_s
 from pipelines.video.result import PICTURE_FILE, Analysis, Playback, Source
-from pipelines.video.stages import HAZARDS_STAGE, PLAYBACK_STAGE
-
-INTERRUPTED = "The live run was interrupted. Nothing was watched after its last frame."
+from pipelines.video.stages import HAZARDS_STAGE, PLAYBACK_STAGE, odometry_of
 
 
 def footage_numbers(record: Record) -> list[int]:
@@ -17,18 +15,18 @@ def footage_numbers(record: Record) -> list[int]:
 
 def source_of(workspace: Workspace, record: Record, number: int) -> Source:
     """Raises OSError, KeyError or ValueError if its files are gone or damaged."""
-    item = record.inputs[number]
+    item, name, described = record.inputs[number], record.names[number], record.options.describe
     if item.kind == "live":
         return _live(LiveRun(item.path), number)
     folder = record.stages[HAZARDS_STAGE, number].folder(workspace)
     analysis = Analysis.read(folder)
     if item.kind == "picture":
-        return Source(number, item.path.name, "picture", folder, folder / PICTURE_FILE, analysis.model, analysis.fps)
+        return Source(number, name, "picture", folder, folder / PICTURE_FILE, analysis.model, 0, described=described)
     playback = Playback(record.stages[PLAYBACK_STAGE, number].folder(workspace))
     summary = playback.summary()
     return Source(
         number=number,
-        name=item.path.name,
+        name=name,
         kind="video",
         folder=folder,
         media=playback.file(),
@@ -39,6 +37,8 @@ def source_of(workspace: Workspace, record: Record, number: int) -> Source:
         simulated=summary.simulated,
         codec=summary.codec,
         notes=summary.notes,
+        odometry=odometry_of(record, summary),
+        described=described,
     )
 
 
@@ -57,5 +57,6 @@ def _live(run: LiveRun, number: int) -> Source:
         read_s=last_time_s(run.folder) + 1 / facts.fps,
         simulated=facts.simulated,
         running=running,
-        notes=() if running or facts.ended_at else (INTERRUPTED,),
+        notes=run.notes(),
+        described=True,
     )

@@ -13,11 +13,42 @@ from pipelines.video.scenes import Graded, worst
 def frame_rows(footage: Footage) -> Iterator[dict[str, Any]]:
     """The lines of `frames.jsonl`."""
     for graded, chainage_m in zip(footage.frames, footage.chainages_m.tolist(), strict=True):
-        yield {
-            "source": footage.source.name,
-            "time_s": _time_s(footage, graded.frame.time_s),
-            "chainage_m": None if math.isnan(chainage_m) else round(chainage_m, 3),
-        } | findings(graded)
+        yield _frame_row(footage, graded, chainage_m)
+
+
+def scene_rows(footage: Footage) -> Iterator[dict[str, Any]]:
+    """The lines of `scenes.jsonl`."""
+    for graded, report in zip(footage.reported_frames, footage.reports, strict=True):
+        chainage_m = float(footage.route.at([report.time_s])[0]) if footage.route else math.nan
+        yield _frame_row(footage, graded, chainage_m) | {
+            "cabin": report.cabin,
+            "space": report.space,
+            "lighting": report.lighting,
+            "people": report.people,
+            "unconfirmed": [{"class": thing.kind, "side": thing.side} for thing in report.unconfirmed],
+            "text": report.text,
+            "corrections": [
+                {
+                    "action": it.action,
+                    "field": it.field,
+                    "class": it.kind,
+                    "from": it.said,
+                    "to": it.shown,
+                    "text": it.text,
+                }
+                for it in report.corrections
+            ],
+            "model": report.model,
+            "fault": report.fault,
+        }
+
+
+def _frame_row(footage: Footage, graded: Graded, chainage_m: float) -> dict[str, Any]:
+    return {
+        "source": footage.source.name,
+        "time_s": _time_s(footage, graded.frame.time_s),
+        "chainage_m": None if math.isnan(chainage_m) else round(chainage_m, 3),
+    } | findings(graded)
 
 
 def findings(graded: Graded, outlines: bool = False) -> dict[str, Any]:
@@ -52,7 +83,6 @@ def event_rows(footage: Footage) -> Iterator[dict[str, Any]]:
             "start_s": _time_s(footage, event.start_s),
             "end_s": _time_s(footage, event.end_s),
             "best_s": _time_s(footage, event.best.time_s),
-            "state": "open",
             "source": footage.source.name,
             "side": event.best.hazard.seen.side,
             "near": event.best.hazard.near,

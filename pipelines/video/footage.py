@@ -1,11 +1,17 @@
 """A recording, picture or live run as users see it: graded against today's limits, and placed along the tunnel."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from pipelines.describe.correct import report_on
+from pipelines.describe.journal import journal_size, read_journal
+from pipelines.describe.moments import STAMP_SLACK_S, due_frames
+from pipelines.describe.report import SceneReport
 from pipelines.limits import Limits
 from pipelines.video.events import Event, events_in_picture, track
 from pipelines.video.frames import Frame, Unknown
@@ -44,12 +50,13 @@ class Footage:
     frames: tuple[Graded, ...]
     events: tuple[PlacedEvent, ...]
     stretches: tuple[Stretch, ...]
+    _reports: dict[int, tuple[SceneReport, ...]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, source: Source, frames: Sequence[Frame], placement: Placement, limits: Limits) -> "Footage":
         graded = tuple(grade(frame, limits) for frame in frames)
         events = events_in_picture(graded[0]) if source.kind == "picture" else track(graded, limits)
-        route = placement.route(source.duration_s)
+        route = placement.route(source.duration_s, source.odometry)
         placed = tuple(place_event(event, source.number, route, limits) for event in events)
         return cls(source, placement, route, graded, placed, _stretches(graded, source))
 
@@ -65,6 +72,27 @@ class Footage:
     @cached_property
     def usable_frames(self) -> int:
         return sum(not graded.frame.unknown for graded in self.frames)
+
+    @cached_property
+    def reported_frames(self) -> list[Graded]:
+        return due_frames(self.frames, (placed.event for placed in self.events)) if self.source.described else []
+
+    @property
+    def reports(self) -> tuple[SceneReport, ...]:
+        """One for each of `reported_frames`. Answers arrive after the inspection is stored, and show at once."""
+        size = journal_size(self.source.folder)
+        if (reports := self._reports.get(size)) is None:
+            said = read_journal(self.source.folder)
+            reports = tuple(report_on(graded, said.get(graded.frame.time_s)) for graded in self.reported_frames)
+            self._reports.clear()
+            self._reports[size] = reports
+        return reports
+
+    def report_at(self, time_s: float) -> SceneReport | None:
+        """The last one up to that moment."""
+        reports = self.reports
+        after = bisect_right(reports, time_s + STAMP_SLACK_S, key=lambda report: report.time_s)
+        return reports[after - 1] if after else None
 
     @property
     def gaps(self) -> list[Stretch]:
@@ -103,8 +131,11 @@ class Footage:
         if brief := self.brief_sightings:
             frames = "1 frame shows" if brief == 1 else f"{brief:,} frames show"
             notes.append(f"{frames} a hazard too briefly to make an event.")
-        if self.route is None and self.placement.speed_m_per_s is not None:
-            notes.append("It has a speed but no start chainage, so it has no chainage.")
+        for fault, count in Counter(report.fault for report in self.reports if report.fault).items():
+            reports = "1 scene report is" if count == 1 else f"{count:,} scene reports are"
+            again = "The next start of `serve` or `watch`" if self.source.kind == "live" else "The next analysis"
+            notes.append(f"{reports} from the masks alone. {fault} {again} tries again.")
+        notes += self.placement.notes(self.source.odometry)
         if self.route and (outside := int(np.isnan(self.chainages_m).sum())):
             notes.append(f"The position log does not cover {outside:,} of its frames, which have no chainage.")
         return notes

@@ -1,6 +1,6 @@
 // Findings are fetched in windows of this length, so that an hour's recording opens as fast as a minute's.
 const WINDOW_S = 20;
-// While the video plays, the three stills follow at this pace.
+// While the video plays, the stills follow at this pace.
 const STILLS_EVERY_MS = 1000;
 // Browsers round a position down to the microsecond, which would show the frame before the one asked for.
 const NUDGE_S = 0.001;
@@ -20,6 +20,7 @@ class Player {
       const { left, width } = click.currentTarget.getBoundingClientRect();
       this.seek(((click.clientX - left) / width) * this.data.duration_s);
     };
+    this.find(".original input").onchange = () => this.redraw();
     this.find(".stamp").hidden = !data.simulated;
     if (!data.picture) this.load(data);
     new ResizeObserver(() => this.redraw()).observe(root);
@@ -56,7 +57,7 @@ class Player {
   }
 
   redraw() {
-    this.shown = this.stillsOf = undefined;
+    this.shown = this.stillsOf = this.told = undefined;
   }
 
   get timeS() {
@@ -157,6 +158,7 @@ class Player {
     const action = this.video.paused ? "Play" : "Pause";
     if (this.find(".play").textContent !== action) this.find(".play").textContent = action;
     this.showStills(frame, unknown);
+    this.showReport(frame, unknown);
     if (this.shown && this.shown.frame === frame && this.shown.lost === lost) return;
     this.shown = { frame, lost };
     drawObjects(this.find(".overlay"), lost ? null : frame);
@@ -169,30 +171,53 @@ class Player {
     }
   }
 
-  // All three change together, once both pictures have come, so that they always show one frame.
+  // The latest report up to this moment. It is up to ten seconds old, so it says where the moment has outrun it.
+  showReport(frame, unknown) {
+    const { reports, no_report, picture, levels } = this.data;
+    const report = reports.findLast((it) => it.time_s <= this.timeS + NUDGE_S);
+    const level = unknown ? "unknown" : frame.hazard_level;
+    const outrun = report && frame && level !== report.level && level !== "none";
+    const caution = outrun ? `Since this report: ${unknown || `hazard level ${levels[level]}`}` : "";
+    if (this.told && this.told.report === report && this.told.caution === caution) return;
+    this.told = { report, caution };
+    const marked = ([text, title, action]) => (title ? Object.assign(element("mark", action, text), { title }) : text);
+    this.find(".caution").textContent = caution;
+    this.find(".report .text").replaceChildren(...(report?.parts.map(marked) ?? [no_report]));
+    this.find(".corrections").replaceChildren(...(report?.corrections ?? []).map((text) => element("li", "", text)));
+    this.find(".author").textContent = report?.author ?? "";
+    this.find(".of").textContent = report && !picture ? `of the frame at ${report.when}` : "";
+    this.find(".of").onclick = () => {
+      this.video.pause();
+      this.seek(report.time_s);
+    };
+  }
+
+  // Both change together, once the pictures have come, so that they always show one frame.
   async showStills(frame, unknown) {
     const soon = !this.video.paused && performance.now() - this.stillsAtMs < STILLS_EVERY_MS;
     if (!frame || frame === this.stillsOf || this.loading || soon) return;
     [this.loading, this.stillsOf, this.stillsAtMs] = [true, frame, performance.now()];
-    const [original, enhanced] = await Promise.all(
-      ["still", "enhanced"].map(async (route) => {
+    const brighten = this.find(".original input").checked;
+    const [taken, enhanced] = await Promise.all(
+      ["still", ...(brighten ? ["enhanced"] : [])].map(async (route) => {
         const response = await fetch(`${this.data.media}/${route}?time_s=${frame.time_s}`).catch(() => null);
         return response?.ok ? URL.createObjectURL(await response.blob()) : null;
       }),
     ).finally(() => (this.loading = false));
-    for (const [panel, url] of Object.entries({ original, enhanced, segmented: original })) {
+    const unanswered = brighten && !enhanced;
+    for (const [panel, url] of Object.entries({ original: enhanced ?? taken, segmented: taken })) {
       const image = this.find(`.${panel} img`);
       URL.revokeObjectURL(image.src);
       if (url) image.src = url;
       else image.removeAttribute("src");
     }
     drawObjects(this.find(".segmented svg"), unknown ? null : frame, this.data.picture ? LABEL_PX : SMALL_LABEL_PX);
-    this.find(".enhanced .veil span").textContent = enhanced ? "" : "No answer from the model server";
+    this.find(".original .veil span").textContent = unanswered ? "No answer from the model server" : "";
     this.find(".segmented .veil span").textContent = unknown;
     this.find(".moment").textContent = frame.when;
     this.find(".scene").textContent = unknown ? "" : frame.scene_words;
     // The model server may still be starting.
-    if (!enhanced) setTimeout(() => this.stillsOf === frame && (this.stillsOf = undefined), 2 * STILLS_EVERY_MS);
+    if (unanswered) setTimeout(() => this.stillsOf === frame && (this.stillsOf = undefined), 2 * STILLS_EVERY_MS);
   }
 }
 

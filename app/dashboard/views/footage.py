@@ -8,7 +8,10 @@ import streamlit as st
 from app.dashboard import components, data, markup, selection
 from app.dashboard.look import LEVEL
 from app.dashboard.markup import Headline
+from app.dashboard.views import reports
+from app.dashboard.views.pin import pin_button
 from app.dashboard.views.placement import placement_editor
+from app.dashboard.views.replay import replay_button
 from app.dashboard.views.widgets import stepper
 from pipelines.chainage import format_chainage
 from pipelines.grading import Status
@@ -28,14 +31,19 @@ def show(inspection: Inspection) -> None:
         markup.headlines(_headlines(inspection))
         if source.kind != "picture":
             placement_editor(inspection.record, footage)
+            pin_button(inspection, footage, selection.current_time_s(_opening_s(footage)))
+            replay_button(inspection.record, source.number)
     if len(inspection.footage) > 1:
         with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
             labels = {item.source.number: f"{LEVEL[item.level]} · {item.source.name}" for item in inspection.footage}
             stepper("Footage", labels, source.number, selection.choose_footage, 420)
     if source.running:
-        markup.notice("This camera is still being watched: see Live. This page shows the run up to when it was opened.")
+        markup.notice(
+            "This camera is still being watched: see Control room. This page shows the run up to its opening."
+        )
     markup.notes(footage.notes)
     _player(inspection, footage)
+    reports.search(inspection)
     _about(footage)
 
 
@@ -45,7 +53,7 @@ def _player(inspection: Inspection, footage: Footage) -> None:
     source = footage.source
     key = f"player_{inspection.record.id}_{source.number}"
     events = sorted(footage.events, key=lambda placed: -placed.event.level.rank)
-    time_s = selection.current_time_s(events[0].event.best.time_s if events else 0.0)
+    time_s = selection.current_time_s(_opening_s(footage))
     shown = {
         "media": data.media_address(inspection.record, source.number),
         "picture": source.kind == "picture",
@@ -60,12 +68,20 @@ def _player(inspection: Inspection, footage: Footage) -> None:
             for it in footage.stretches
         ],
         "ticks": _ticks(footage),
+        "reports": [reports.for_player(report) for report in footage.reports],
+        "no_report": "No report for this moment." if source.described else reports.NOT_ASKED,
     }
     components.mount("player", key, shown, on_time_s_change=lambda: selection.choose_time(st.session_state[key].time_s))
     ring = inspection.ring_at(float(footage.route.at([time_s])[0])) if footage.route else None
     if ring is not None and st.button(f"Show ring {ring} in the scan", help="Where the camera is at this moment."):
         selection.choose_ring(ring)
         st.rerun()
+
+
+def _opening_s(footage: Footage) -> float:
+    """The best evidence of the worst event."""
+    gravest = max(footage.events, key=lambda placed: placed.event.level.rank, default=None)
+    return gravest.event.best.time_s if gravest else 0.0
 
 
 def _event(footage: Footage, placed: PlacedEvent) -> dict[str, Any]:

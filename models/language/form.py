@@ -1,0 +1,34 @@
+"""Greedy decoding that cannot leave a given form."""
+
+from typing import Any
+
+import regex
+import torch
+from transformers import LogitsProcessor
+
+
+class KeepToForm(LogitsProcessor):
+    """Leaves only the likeliest token with which the text can still match `pattern`, and `end` once it does."""
+
+    def __init__(self, pattern: str, tokenizer: Any, start: int, end: int) -> None:
+        self._form, self._tokenizer, self._start, self._end = regex.compile(pattern), tokenizer, start, end
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        kept = torch.full_like(scores, -torch.inf)
+        for row, ids in enumerate(input_ids[:, self._start :].tolist()):
+            kept[row, self._next(ids, scores[row])] = 0
+        return kept
+
+    def _next(self, ids: list[int], scores: torch.Tensor) -> int:
+        text = self._tokenizer.decode(ids)
+        if self._end in ids or self._form.fullmatch(text):
+            return self._end
+
+        def fits(token: int) -> bool:
+            piece = self._tokenizer.decode([token])
+            return bool(piece and self._form.fullmatch(text + piece, partial=True))
+
+        # A tuned model's first choice nearly always fits, which spares sorting the vocabulary.
+        if fits(best := int(scores.argmax())):
+            return best
+        return next(filter(fits, scores.argsort(descending=True).tolist()), self._end)

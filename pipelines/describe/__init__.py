@@ -1,0 +1,1 @@
+"""Scene reports: what a language model says of a frame, corrected by its masks."""

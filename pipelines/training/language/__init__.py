@@ -1,0 +1,1 @@
+"""Fine-tuning and scoring the model that writes scene reports."""
