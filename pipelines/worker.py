@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -34,6 +35,8 @@ def work(workspace: Workspace, server: ServerFolder) -> NoReturn:
         while True:
             if not run_next(workspace, server):
                 time.sleep(POLL_S)
+            elif not jobs.in_states(workspace, State.QUEUED):
+                _prepare_overview(workspace)
 
 
 def recover(workspace: Workspace) -> None:
@@ -73,7 +76,7 @@ def run_next(workspace: Workspace, server: ServerFolder | None = None) -> bool:
 
 def _run(workspace: Workspace, job: Job, server: ServerFolder | None) -> str:
     # Imported late, so that the lock which says "alive" is taken as soon as the process starts.
-    from pipelines import samples
+    from pipelines import line, samples
     from pipelines.request import Request
     from pipelines.run import run_inspection
     from pipelines.store import inspections, removal
@@ -88,16 +91,25 @@ def _run(workspace: Workspace, job: Job, server: ServerFolder | None) -> str:
             reported_s = time.monotonic()
 
     if job.kind == samples.JOB_KIND:
-        return samples.make_sample(workspace, job, progress, server)
-    if job.kind == jobs.AGAIN:
-        inspection = run_inspection(
-            workspace, inspections.find(workspace, str(job.inspection)).request(), progress, server
-        )
+        inspection = samples.make_sample(workspace, job, progress, server)
+    elif job.kind == jobs.AGAIN:
+        request = inspections.find(workspace, str(job.inspection)).request()
+        inspection = run_inspection(workspace, request, progress, server)
         removal.free_former_scans(workspace, inspection)
-        return inspection
-    request = Request.model_validate_json(job.task)
-    files = tuple(job.folder / path for path in request.files)  # absolute paths stay as they are
-    return run_inspection(workspace, request.model_copy(update={"files": files}), progress, server)
+    else:
+        request = Request.model_validate_json(job.task)
+        files = tuple(job.folder / path for path in request.files)  # absolute paths stay as they are
+        inspection = run_inspection(workspace, request.model_copy(update={"files": files}), progress, server)
+    line.prepare(workspace, inspection)
+    return inspection
+
+
+def _prepare_overview(workspace: Workspace) -> None:
+    """So that no page has to compare surveys."""
+    with suppress(Exception):  # the page that needs it meets the same fault, and shows it
+        from pipelines.reports.overview import prepare_overview
+
+        prepare_overview(workspace)
 
 
 def main() -> None:

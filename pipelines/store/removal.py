@@ -2,14 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from pipelines.errors import InputError
 from pipelines.store import decisions, jobs
+from pipelines.store.backup import holding_files
 from pipelines.store.cache import Stage
 from pipelines.store.inspections import Record, row_of
 from pipelines.store.live import LiveRun
-from pipelines.store.workspace import Workspace
+from pipelines.store.workspace import Workspace, WorkspaceError
 
 DELETED = "deleted"
 # So that undoing a correction, or going back to an earlier setting, is usually instant.
@@ -26,7 +28,7 @@ def delete(workspace: Workspace, record: Record, who: str) -> None:
     runs = [item.path for item in record.inputs if item.kind == "live" and item.path.is_dir()]
     if any(LiveRun(run).is_running() for run in runs):
         raise InputError("This camera is still being watched. Stop it before you delete its run.")
-    with workspace.scratch() as rubbish:
+    with workspace.scratch() as rubbish, holding_files(workspace):
         with workspace.writing() as database:
             row_of(database, record.id)
             stages = database.execute(
@@ -44,13 +46,14 @@ def delete(workspace: Workspace, record: Record, who: str) -> None:
             if run.parent == workspace.root / "live":
                 run.rename(rubbish / run.name)
         _free(workspace, stages, rubbish)
-    jobs.drop_unused_files(workspace)
+        jobs.drop_unused_files(workspace)
     forget(workspace, record.id)
 
 
 def free_former_scans(workspace: Workspace, inspection: str) -> None:
     """Each round of corrections makes a whole new result, and the older ones would fill the disk."""
-    with workspace.scratch() as rubbish:
+    # During a backup they are left for the next time.
+    with suppress(WorkspaceError), workspace.scratch() as rubbish, holding_files(workspace):
         with workspace.writing() as database:
             stages = database.execute(
                 """DELETE FROM former_results WHERE rowid IN (

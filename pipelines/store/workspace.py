@@ -28,6 +28,10 @@ class WorkspaceError(TunnelscopeError):
     """The workspace cannot be read or written."""
 
 
+def is_damage(fault: BaseException | None) -> bool:
+    return getattr(fault, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
@@ -41,10 +45,14 @@ class Workspace:
     @classmethod
     def open(cls, root: Path | None = None) -> "Workspace":
         """The workspace at `root`, or else the user's, brought up to this format. A newer one is refused untouched."""
-        root = root or Path(os.environ.get(WORKSPACE_VARIABLE) or user_data_path("tunnelscope", appauthor=False))
-        workspace = cls(root.expanduser().resolve())
-        with workspace.reading():
+        with (workspace := cls.at(root)).reading():
             return workspace
+
+    @classmethod
+    def at(cls, root: Path | None = None) -> "Workspace":
+        """The same, without looking inside."""
+        root = root or Path(os.environ.get(WORKSPACE_VARIABLE) or user_data_path("tunnelscope", appauthor=False))
+        return cls(root.expanduser().resolve())
 
     @property
     def database(self) -> Path:
@@ -105,6 +113,11 @@ class Workspace:
         try:
             yield
         except (OSError, sqlite3.DatabaseError) as fault:
+            if is_damage(fault):
+                raise WorkspaceError(
+                    f"The database of the workspace {self.root} cannot be used: {fault}. Bring it back with "
+                    f"tunnelscope restore --replace, or set {WORKSPACE_VARIABLE} to another folder."
+                ) from fault
             raise WorkspaceError(
                 f"The workspace {self.root} cannot be used: {fault}. Check that it is a folder that you can write to, "
                 f"on a disk with free space, or set {WORKSPACE_VARIABLE} to another."

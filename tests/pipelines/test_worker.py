@@ -90,12 +90,12 @@ def test_the_worker_is_alive_while_it_holds_its_lock(workspace):
     assert not jobs.worker_is_alive(workspace)
 
 
-def test_samples_are_queued_once_and_again_if_interrupted(workspace):
+def test_samples_are_queued_once_and_again_if_they_failed(workspace):
     samples.queue_samples(workspace)
     samples.queue_samples(workspace)
     first, *others = jobs.in_states(workspace, State.QUEUED)
     assert len(others) == len(samples.SAMPLES) - 1
-    jobs.update(workspace, first.id, State.RUNNING)
+    jobs.update(workspace, first.id, State.FAILED)
     samples.queue_samples(workspace)
     assert [job.task for job in jobs.in_states(workspace, State.QUEUED, State.RUNNING)].count(first.task) == 1
     assert jobs.find(workspace, first.id).state == State.DISMISSED
