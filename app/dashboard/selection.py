@@ -11,8 +11,6 @@ from pipelines.grading import worst_first
 from pipelines.inspection import GradedScan, Inspection
 from pipelines.video.footage import Footage
 
-HOME_PAGE = links.LIST_PAGE
-
 
 @dataclass(frozen=True, eq=False)
 class Selection:

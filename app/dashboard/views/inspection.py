@@ -8,6 +8,7 @@ from app.dashboard.markup import Headline
 from app.dashboard.views import edit, footage, rings, sections
 from app.dashboard.views.findings import finding_badges
 from app.dashboard.views.report import report_button
+from pipelines.control.hazards import hazard_states
 from pipelines.grading import KINDS, Status
 from pipelines.inspection import GradedScan, Inspection, ResultsUnavailableError
 from pipelines.reports.export import zipped_outputs
@@ -54,7 +55,11 @@ def _header(inspection: Inspection) -> None:
         report_button([record.id])
         name = f"tunnelscope-{record.id}.zip"
         st.download_button(
-            "Download tables", lambda: zipped_outputs(inspection), name, "application/zip", on_click="ignore"
+            "Download tables",
+            lambda: zipped_outputs(inspection, hazard_states(synopsis.workspace, inspection)),
+            name,
+            "application/zip",
+            on_click="ignore",
         )
         edit.actions(inspection)
 

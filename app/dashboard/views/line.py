@@ -15,11 +15,11 @@ from app.dashboard.views.progress import follow_workspace
 from app.dashboard.views.widgets import choice
 from pipelines import spans
 from pipelines.chainage import format_chainage, parse_chainage
-from pipelines.control.handling import handled
-from pipelines.control.hazards import hazard_states
+from pipelines.control.handling import State
 from pipelines.errors import InputError
 from pipelines.grading import Status
 from pipelines.line import Line, Track, why_unplaced
+from pipelines.reports.overview import states_of
 from pipelines.video.scenes import Level, worst
 
 ASSUMED = "Its chainage is assumed, so it is on an axis of its own. Set its chainage on its page to put it on its line."
@@ -143,13 +143,8 @@ def _strip(line: Line, track: Track, number: int, chosen: Spot | None, closed: d
 
 def _closed(line: Line) -> dict[str, str]:
     """The state of each video hazard that people are done with, by `Sighted.id`."""
-    store, closed = data.workspace(), {}
-    touched = handled(store)
-    for it in line.members:
-        if it.hazards and it.record.id in touched and not (it.footage and it.footage.running):
-            states = hazard_states(store, data.inspection(it.record))
-            closed |= {f"{it.record.id}.{hazard}": state.value for hazard, state in states.items() if state.closed}
-    return closed
+    found = states_of(data.workspace(), {it.record.id: it for it in line.members if it.hazards})
+    return {f"{own}.{hazard}": state for own in found for hazard, state in found[own].items() if State(state).closed}
 
 
 def _headlines(line: Line, closed: dict[str, str]) -> list[Headline]:
