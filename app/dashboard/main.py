@@ -17,8 +17,7 @@ NEEDS = {"add": Role.OPERATOR, "users": Role.ADMINISTRATOR}
 
 def pages() -> list[st.Page]:
     """Those beyond a user's role are left out of the menu."""
-    adding = "visible" if access.may(NEEDS["add"]) else "hidden"
-    managing = "visible" if access.user() and access.may(NEEDS["users"]) else "hidden"
+    adds, manages = access.may(NEEDS["add"]), access.user() and access.may(NEEDS["users"])
     return [
         st.Page(LINE_PAGE, title="Line", default=True),
         st.Page(CONTROL_PAGE, title="Control room", url_path="live"),
@@ -27,9 +26,9 @@ def pages() -> list[st.Page]:
         st.Page(LIST_PAGE, title="Inspections", url_path="inspections"),
         st.Page(INSPECTION_PAGE, title="Inspection", visibility="hidden"),
         st.Page("views/correct.py", title="Corrections", visibility="hidden"),
-        st.Page("views/add.py", title="Add inspection", visibility=adding),
+        st.Page("views/add.py", title="Add inspection", visibility="visible" if adds else "hidden"),
         st.Page("views/limits.py", title="Limits"),
-        st.Page("views/users.py", title="Users", visibility=managing),
+        st.Page("views/users.py", title="Users", visibility="visible" if manages else "hidden"),
     ]
 
 
