@@ -50,10 +50,12 @@ class Placing:
                 values = {name: own if later and own is not None else made.value[name] for name, own in values.items()}
                 since = made.id
                 break
-        for mark in standing((each for each in self.corrections if each.id > since), Mark):
-            for name, value in asdict(self._anchor_from(mark)).items():
-                if value is not None and not overruled(getattr(stated, name), getattr(mark.over, name)):
-                    values[name] = value
+        marks = standing((each for each in self.corrections if each.id > since), Mark)[::-1]
+        for name, said in (("start_chainage_m", "chainage_m"), ("first_ring", "ring")):
+            for mark in marks:
+                if getattr(mark, said) is not None and not overruled(getattr(stated, name), getattr(mark.over, name)):
+                    values[name] = getattr(self._anchor_from(mark), name)
+                    break
         return Anchor(**values)
 
     def placements(self, videos: Sequence[str]) -> tuple[dict[str, Placement], dict[str, set[str | None]]]:
