@@ -21,11 +21,11 @@ class Site(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
     time_zone: str | None = None
-    webhook_url: str | None = Field(None, repr=False)
-    keep_recordings_days: float | None = Field(None, gt=0, strict=True)
-    low_disk_gb: float = Field(5.0, gt=0, strict=True)
+    webhook_url: str | None = Field(default=None, repr=False)
+    keep_recordings_days: float | None = Field(default=None, gt=0, strict=True)
+    low_disk_gb: float = Field(default=5.0, gt=0, strict=True)
     import_folders: tuple[Path, ...] | None = None
-    sign_in: bool = Field(False, strict=True)
+    sign_in: bool = Field(default=False, strict=True)
     host_names: tuple[str, ...] = ()
 
     @property

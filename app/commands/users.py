@@ -1,5 +1,6 @@
 """`tunnelscope users`."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -82,6 +83,6 @@ def _password(from_stdin: bool) -> str:
         return click.prompt("Password", hide_input=True, confirmation_prompt=True)
     try:
         # A file saved on Windows may start with a mark and end with two characters, and neither can be typed.
-        return click.get_binary_stream("stdin").readline().decode("utf-8-sig").rstrip("\r\n")
+        return sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError:
         raise click.ClickException("The password is not UTF-8 text. Save it as UTF-8, or type it.") from None
