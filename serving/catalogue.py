@@ -83,4 +83,6 @@ def _digest(path: Path, changed_ns: int) -> str:
 
 SEGMENTER = Model("segmenter", "serving.vision:Segmenter", (Lane.LIVE, Lane.BATCH), busy=True)
 ENHANCER = Model("enhancer", "serving.vision:Enhancer")
-MODELS = {model.name: model for model in (SEGMENTER, ENHANCER)}
+MFPNET = Model("mfpnet", "serving.points:PointSegmenter")
+FILTER = Model("filter", "serving.points:FittingFilter")
+MODELS = {model.name: model for model in (SEGMENTER, ENHANCER, MFPNET, FILTER)}

@@ -81,7 +81,7 @@ def enhancement(dark: Path, bright: Path, weights: Path | None, json_path: Path 
 def _predictor(
     make: Callable[[Path | None, int | None], _Predictor], weights: Path | None, threads: int | None
 ) -> _Predictor:
-    from models.vision.files import WeightsError
+    from models.files import WeightsError
 
     try:
         return make(weights, threads)

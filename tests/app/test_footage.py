@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from models.vision.files import load_segmenter, save_weights
+from models.files import save_weights
+from models.vision.files import load_segmenter
 from pipelines.inspection import read_inspection
 from pipelines.request import Options, Request
 from pipelines.run import run_inspection

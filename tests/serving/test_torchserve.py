@@ -12,10 +12,11 @@ import pytest
 import urllib3
 
 from models.classes import PictureClass
+from models.points.inputs import FEATURES, OFFSET_FEATURES
 from pipelines.video.analyse import analyse_video
 from pipelines.video.frames import read_frames
 from serving import wire
-from serving.catalogue import ENHANCER, SEGMENTER, WEIGHTS_VARIABLE, Lane, ModelError
+from serving.catalogue import ENHANCER, FILTER, MFPNET, SEGMENTER, WEIGHTS_VARIABLE, Lane, ModelError
 from serving.client import ServedPredictor
 from serving.folder import ServerFolder
 from serving.launcher import torchserve
@@ -66,6 +67,19 @@ def test_the_contract(predictor):
             model.predict({"picture": mirrored.astype(np.float32)})
         with pytest.raises(ValueError, match="named 'picture'"):
             model.predict({"image": mirrored})
+
+
+@pytest.mark.parametrize(("model", "width"), [(MFPNET, len(FEATURES)), (FILTER, OFFSET_FEATURES)])
+def test_the_point_contract(predictor, model, width):
+    rng = np.random.default_rng(0)
+    block = {"places": rng.random((2000, 3)) * 2, "features": rng.normal(size=(width, 2000)).astype(np.float32).T}
+    answer, expected = predictor(model).predict(block), model.load().predict(block)
+    assert answer.keys() == expected.keys() and all(np.array_equal(answer[name], expected[name]) for name in answer)
+    assert {(len(array), array.dtype.name) for array in answer.values()} == {(2000, "float16")}
+    with pytest.raises(ValueError, match=rf"`features` \(n, {width}\)"):
+        predictor(model).predict({"places": block["places"]})
+    with pytest.raises(ValueError, match="must be finite"):
+        predictor(model).predict(block | {"places": block["places"] * np.nan})
 
 
 def test_workers_killed_in_mid_run_cost_no_frame(server, tmp_path):

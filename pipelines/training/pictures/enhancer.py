@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from models.devices import best_device
-from models.vision.files import ENHANCER_WEIGHTS, save_weights
+from models.files import save_weights
+from models.vision.files import ENHANCER_WEIGHTS
 from models.vision.zero_dce import ZeroDCE, shrink, zero_dce_loss
 from pipelines.training.loop import Plan, Report, train
 from pipelines.training.pictures.degrade import expose, log_uniform

@@ -10,8 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from models.devices import best_device, fast_dtype
+from models.files import save_weights
 from models.vision.encoders import PRETRAINED_MOBILE, MobileEncoder
-from models.vision.files import SEGMENTER_WEIGHTS, load_enhancer, save_weights
+from models.vision.files import SEGMENTER_WEIGHTS, load_enhancer
 from models.vision.losses import segmentation_loss
 from models.vision.segmenter import SegmenterConfig, SegmenterNet, stacked
 from pipelines.errors import InputError

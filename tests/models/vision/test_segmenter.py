@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from models.classes import PictureClass
-from models.vision.files import ENHANCER_WEIGHTS, SEGMENTER_WEIGHTS, WeightsError, load_segmenter, save_weights
+from models.files import WeightsError, save_weights
+from models.vision.files import ENHANCER_WEIGHTS, SEGMENTER_WEIGHTS, load_segmenter
 from models.vision.layers import SqueezeExcite
 from models.vision.losses import segmentation_loss
 from models.vision.segmenter import CONFIGS, SegmenterNet, input_size

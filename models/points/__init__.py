@@ -1,0 +1,1 @@
+"""The point networks: MFPNet, and the offset-feature filter."""
