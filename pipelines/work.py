@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pipelines.store.cache import Stage
+from serving.catalogue import ModelError
 
 Progress = Callable[[float, str], None]
 
@@ -17,6 +18,8 @@ class Work:
     input: int | None
     paths: Sequence[Path]
     make: Callable[[Path, Progress], None]
+    instead: Callable[[ModelError], "Work"] | None = None
+    """What to do if its model gives no answer."""
 
 
 def part_of(progress: Progress, start: float, share: float) -> Progress:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from app.commands._evaluate_pictures import enhancement, pictures
+from app.commands._evaluate_points import points
 from app.commands._evaluate_reports import reports
 
 # Seeds from here up are kept out of development, so that the default run is a fair test.
@@ -40,7 +41,9 @@ def steps(first_seed: int, count: int, length_m: float, json_path: Path | None) 
         json_path.write_text(json.dumps(summary_document(scores), indent=1, allow_nan=False), encoding="utf-8")
 
 
-@click.group(commands=[steps, pictures, enhancement, reports], params=list(steps.params), invoke_without_command=True)
+@click.group(
+    commands=[steps, points, pictures, enhancement, reports], params=list(steps.params), invoke_without_command=True
+)
 @click.pass_context
 def evaluate(ctx: click.Context, **options: Any) -> None:
     """Score the analysis against known truth. With no command, runs `steps`."""

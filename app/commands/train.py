@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from app.commands._picture_options import alias_option, threads_option
+from app.commands._train_points import mfpnet, offset_filter
 from app.commands._train_reports import reports
 
 if TYPE_CHECKING:
     from models.vision.segmenter import SegmenterNet
-    from pipelines.training.loop import Report
 
 _POSITIVE = click.FloatRange(min=0, max=1e6, min_open=True)
 _out_argument = click.argument("out", type=click.Path(file_okay=False, path_type=Path))
@@ -35,7 +35,7 @@ def _weighted(_ctx: click.Context, _option: click.Parameter, values: tuple[str, 
     return sets
 
 
-@click.group(commands=[reports])
+@click.group(commands=[mfpnet, offset_filter, reports])
 def train() -> None:
     """Train a model. Run the same command again to carry on after a stop."""
 
@@ -82,7 +82,7 @@ def segmenter(out: Path, batch: int, crop: int, **options: Any) -> None:
     network = _starting_network(options["start"], options["size"], options["no_enhance"], options["no_attention"])
     plan = Plan(options["steps"], options["learning_rate"], seed=options["seed"])
     click.echo(f"Training on {sum(len(source.loaders) for source in sources):,} pictures.")
-    click.echo(f"Wrote {train_segmenter(network, sources, plan, out, batch=batch, crop=crop, report=_show)}")
+    click.echo(f"Wrote {train_segmenter(network, sources, plan, out, batch=batch, crop=crop, report=click.echo)}")
 
 
 @train.command()
@@ -114,7 +114,7 @@ def enhancer(
     _prepare(seed, threads)
     plan = Plan(steps, learning_rate, WEIGHT_DECAY, seed)
     click.echo(f"Training on {len(pictures):,} pictures.")
-    click.echo(f"Wrote {train_enhancer(pictures, plan, out, batch=batch, report=_show)}")
+    click.echo(f"Wrote {train_enhancer(pictures, plan, out, batch=batch, report=click.echo)}")
 
 
 def _prepare(seed: int, threads: int | None) -> None:
@@ -126,7 +126,8 @@ def _prepare(seed: int, threads: int | None) -> None:
 
 
 def _starting_network(start: str, size: str | None, no_enhance: bool, no_attention: bool) -> "SegmenterNet":
-    from models.vision.files import ENHANCER_WEIGHTS, SEGMENTER_WEIGHTS, WeightsError, load_segmenter
+    from models.files import WeightsError
+    from models.vision.files import ENHANCER_WEIGHTS, SEGMENTER_WEIGHTS, load_segmenter
     from models.vision.segmenter import CONFIGS
     from pipelines.errors import InputError
     from pipelines.training.pictures.segmenter import new_segmenter
@@ -142,7 +143,3 @@ def _starting_network(start: str, size: str | None, no_enhance: bool, no_attenti
         return load_segmenter(SEGMENTER_WEIGHTS if start == "shipped" else Path(start))
     except WeightsError as error:
         raise InputError(str(error)) from error
-
-
-def _show(report: "Report") -> None:
-    click.echo(f"Step {report.step:,} of {report.steps:,}: loss {report.loss:.3f}")

@@ -1,178 +1,153 @@
 """Measure a scan: read, find the axis, unroll, label, find the joints, and read the steps."""
 
-import time
-from collections.abc import Callable, Sequence
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import psutil
 from threadpoolctl import threadpool_limits
 
+from pipelines.cluster import Cluster
 from pipelines.scan import notes
+from pipelines.scan.clock import Clock
+from pipelines.scan.crew import Crew
+from pipelines.scan.drawing import draw_wall
 from pipelines.scan.edits import on_wall
 from pipelines.scan.grid import Grid
 from pipelines.scan.inference import INFERRED
-from pipelines.scan.labels import GeometricLabeller, Labeller
-from pipelines.scan.level import flat_cells, wall_level
+from pipelines.scan.label.labelling import judge_scan
+from pipelines.scan.label.places import Lines
+from pipelines.scan.label.stored import Guide
+from pipelines.scan.label.verdicts import Networks
 from pipelines.scan.lining import FoundRings, find_rings, find_segments, place_all_joints
-from pipelines.scan.locate_tunnel import locate_tunnel, rounding_across
 from pipelines.scan.measure import measure_rings
 from pipelines.scan.pockets import POCKET
-from pipelines.scan.read import open_scan
-from pipelines.scan.result import ScanResult, ScanSummary
-from pipelines.scan.sample import take_sample
-from pipelines.scan.sections import Sections, fit_sections
+from pipelines.scan.read import ScanSource, open_scan
+from pipelines.scan.result import GEOMETRY, ScanResult, ScanSummary
+from pipelines.scan.sections import fit_sections
 from pipelines.scan.settings import ScanSettings
-from pipelines.scan.slabs import Slabs, spill
+from pipelines.scan.slabs import Slabs
 from pipelines.scan.tables import Frame, joint_table, ring_table, section_table, write_readings, write_table
-from pipelines.scan.views import write_cloud, write_wall_tile
-from pipelines.scan.wall import Wall, draw_slab, shade_scatter
+from pipelines.scan.unrolled import Unrolled, unroll_scan
+from pipelines.scan.views import VIEWS, write_points
 from pipelines.scan.wall_map import WallMap
-from pipelines.scan.workers import in_parallel
+from pipelines.work import Progress
+from serving.folder import ServerFolder
 
-Progress = Callable[[float, str], None]
-
-STAGES = {
-    "read": (0.08, "Reading the scan"),
-    "axis": (0.05, "Finding the axis"),
-    "unroll": (0.14, "Unrolling the wall"),
-    "label": (0.18, "Telling fittings from the wall"),
-    "rings": (0.08, "Finding rings"),
-    "segments": (0.17, "Finding segments"),
-    "joints": (0.13, "Placing joints"),
-    "steps": (0.14, "Measuring steps"),
-    "views": (0.03, "Saving the views"),
-}
-"""Each stage's usual share of the time, and what users are told."""
-# Assumed where no part of a scan is dense enough to show its own noise.
-USUAL_NOISE_MM, USUAL_SHADE_NOISE = 2.0, 0.1
-
-
-class _Clock:
-    """Times the stages and reports progress through them."""
-
-    def __init__(self, progress: Progress) -> None:
-        self.seconds: dict[str, float] = {}
-        self._progress = progress
-        self._stage, self._since = "", 0.0
-
-    def start(self, stage: str) -> None:
-        self.stop()
-        self._stage, self._since = stage, time.perf_counter()
-        self.reach(0)
-
-    def stop(self) -> None:
-        if self._stage:
-            self.seconds[self._stage] = round(time.perf_counter() - self._since, 3)
-
-    def reach(self, share: float) -> None:
-        own, text = STAGES[self._stage]
-        self._progress(sum(STAGES[stage][0] for stage in self.seconds) + own * min(share, 1), text)
+# The system's record of when it started wavers when its clock is set.
+SAME_BOOT_S = 30
 
 
 def measure_scan(
-    paths: Sequence[Path], settings: ScanSettings, out: Path, progress: Progress = lambda share, text: None
+    paths: Sequence[Path],
+    settings: ScanSettings,
+    out: Path,
+    progress: Progress = lambda share, text: None,
+    *,
+    work: Path | None = None,
+    server: ServerFolder | None = None,
+    cluster: Cluster | None = None,
+    remarks: Sequence[str] = (),
 ) -> ScanResult:
-    """Measure the files of one run into the empty folder `out`, which meanwhile needs about 20 bytes a point."""
-    # The work is spread over rings and slabs already; a library's own threads would only fight over the cores.
-    with TemporaryDirectory(dir=out) as scratch, threadpool_limits(1, "blas"):
-        summary = _measure(paths, settings, out, Path(scratch), _Clock(progress), GeometricLabeller())
+    """Measure the files of one run into the empty folder `out`. Raises ModelError if a network gives no answer.
+
+    `work` needs about 20 bytes a point, and a later run on the same input carries on from what is left in it.
+    """
+    sources = [open_scan(path, settings.units, settings.up) for path in paths]
+    networks = None if settings.labels == GEOMETRY else Networks(None if cluster else server, settings.labels == "both")
+    with ExitStack() as stack:
+        work = _trusted(work) if work else Path(stack.enter_context(TemporaryDirectory(dir=out)))
+        # The work is spread over rings and slabs already; a library's own threads would only fight over the cores.
+        stack.enter_context(threadpool_limits(1, "blas"))
+        if networks and not cluster:
+            # Loading takes a second, and reading leaves a core free. A fault shows when they are first asked.
+            stack.enter_context(ThreadPoolExecutor(1)).submit(networks.load)
+        clock = Clock(progress)
+        summary = _measure(sources, settings, out, Crew(work, cluster, clock.reach), clock, networks)
+    summary = summary.model_copy(update={"notes": (*remarks, *summary.notes)})
     (out / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
     return ScanResult(out)
 
 
+def _trusted(work: Path) -> Path:
+    """Work is not flushed to disk, so what is left from before a restart may be torn, and is dropped."""
+    if work.exists() and work.stat().st_mtime < psutil.boot_time() + SAME_BOOT_S:
+        shutil.rmtree(work)
+    work.mkdir(exist_ok=True)
+    return work
+
+
 def _measure(
-    paths: Sequence[Path], settings: ScanSettings, out: Path, scratch: Path, clock: _Clock, labeller: Labeller
+    sources: list[ScanSource], settings: ScanSettings, out: Path, crew: Crew, clock: Clock, networks: Networks | None
 ) -> ScanSummary:
-    clock.start("read")
-    sources = [open_scan(path, settings.units, settings.up) for path in paths]
-    stated = sum(source.count or 0 for source in sources) or np.inf
-    sample = take_sample(sources, scratch, lambda points: clock.reach(points / stated))
-    has_intensity = any(file.shade for file in sample.files)
+    folder, views = crew.folder / "slabs", crew.folder / "views"
 
-    clock.start("axis")
-    axis = locate_tunnel(sample.xyz, ", ".join(path.name for path in paths), settings.reverse, settings.up)
-    rounding_m = rounding_across(sample.xyz, axis, sources)
+    def unroll() -> Unrolled:
+        shutil.rmtree(folder, ignore_errors=True)
+        for made in (folder, *(views / name for name in VIEWS)):
+            made.mkdir(parents=True, exist_ok=True)
+        return unroll_scan(sources, settings, folder, clock.start, clock.reach)
 
-    clock.start("unroll")
-    slabs = spill(sample.files, axis, scratch, lambda points: clock.reach(points / sample.points))
-    sections = fit_sections(slabs)
-    frame = Frame(axis, Grid(sections.radius_m), sources[0].to_input)
-    wall_map = WallMap.of(frame)
-    wall_map.write(out)
-    edits = on_wall(settings.joints, wall_map)
-    outside = sample.points - sample.invalid - int(slabs.counts.sum())
-    spacing_mm = 1000 * np.sqrt(2 * np.pi * sections.radius_m / np.median(slabs.counts[slabs.counts > 0]))
+    scan = crew.once("unrolled", unroll)
+    axis, slabs = scan.axis, Slabs(folder, scan.counts)
 
     clock.start("label")
-    wall = _draw_wall(slabs, sections, frame.grid, labeller, has_intensity, out, clock)
+    sections = fit_sections(slabs, crew.share(0, 0.05))
+    frame = Frame(axis, Grid(sections.radius_m), sources[0].to_input)
+    wall_map = WallMap.of(frame)
+    edits = on_wall(settings.joints, wall_map)
+    judged = judge_scan(slabs, sections, scan.has_intensity, networks, crew) if networks else None
+    clock.start("wall")
+    wall = draw_wall(slabs, sections, judged, scan.has_intensity, views, crew)
 
     clock.start("rings")
     found = FoundRings([], np.empty(0, POCKET))
-    if sections.is_circular and rounding_m is None:
-        found = find_rings(wall, sections, axis.length_m, settings.design, edits)
+    if sections.is_circular and scan.rounding_m is None:
+        found = find_rings(wall, sections, axis.length_m, settings.design, edits, crew)
     clock.start("segments")
-    lined, design = find_segments(found, wall, settings.design, edits) if found.rings else ([], None)
+    lined, design = find_segments(found, wall, settings.design, edits, crew) if found.rings else ([], None)
     clock.start("joints")
-    placed = place_all_joints(lined, slabs, wall, edits)
+    placed = place_all_joints(lined, slabs, wall, edits, crew)
     rings = [own.ring for own, _ in placed]
 
     clock.start("steps")
-    write_readings(out, measure_rings(placed, found.pockets, wall), frame)
+    write_readings(out, measure_rings(placed, found.pockets, wall, crew), frame)
 
     clock.start("views")
+    write_points(views, slabs, sections, Lines.of(placed, settings.labels != "network"), frame, crew)
+    shutil.copytree(views, out, dirs_exist_ok=True)
+    wall_map.write(out)
+    Guide(axis, sections).write(out)
     write_table(out, "sections", [section_table(sections, frame)])
     write_table(out, "rings", [ring_table(placed, design, frame)] if rings else [])
-    write_table(out, "joints", [joint_table(placed, frame.grid)])
-    write_table(
-        out,
-        "pockets",
-        [pd.DataFrame(found.pockets).assign(angle_deg=np.degrees(found.pockets["angle"]))] if rings else [],
-    )
-    write_cloud(out, wall, sections, rings, frame)
+    write_table(out, "joints", joint_table(placed, frame.grid))
+    pockets = pd.DataFrame(found.pockets).assign(angle_deg=np.degrees(found.pockets["angle"]))
+    write_table(out, "pockets", [pockets] if rings else [])
     clock.stop()
 
+    spacing_mm = 1000 * np.sqrt(2 * np.pi * sections.radius_m / np.median(slabs.counts[slabs.counts > 0]))
     if rings:
         unmeasured = notes.ring_gaps(rings, axis.length_m)
     else:
-        unmeasured = [notes.no_rings(sections, spacing_mm) if rounding_m is None else notes.rounded(rounding_m)]
+        unmeasured = [
+            notes.no_rings(sections, spacing_mm) if scan.rounding_m is None else notes.rounded(scan.rounding_m)
+        ]
     return ScanSummary(
-        points=sample.points,
-        points_left_out=sample.invalid + outside,
+        points=scan.points,
+        points_left_out=scan.invalid + scan.outside,
         length_m=axis.length_m,
         radius_m=sections.radius_m if sections.is_circular else None,
         spacing_mm=spacing_mm,
-        has_intensity=has_intensity,
+        has_intensity=scan.has_intensity,
         simulated=any(source.simulated for source in sources),
         design=design,
         design_inferred=design is not None and design.name == INFERRED,
-        labeller=labeller.name,
-        notes=(*unmeasured, *notes.left_out(sample.points, sample.invalid, outside)),
+        labeller=networks.name if networks else GEOMETRY,
+        notes=(*unmeasured, *notes.left_out(scan.points, scan.invalid, scan.outside)),
         seconds=clock.seconds,
     )
-
-
-def _draw_wall(
-    slabs: Slabs, sections: Sections, grid: Grid, labeller: Labeller, has_intensity: bool, out: Path, clock: _Clock
-) -> Wall:
-    cells = list(in_parallel(lambda slab: flat_cells(slabs, slab, sections, grid), range(len(slabs))))
-    noise_mm = _usual([own.noise_mm for own in cells], USUAL_NOISE_MM)
-    (out / "wall").mkdir()
-
-    def draw(slab: int) -> float:
-        planes = draw_slab(slabs, slab, wall_level(cells, slab, sections, grid, noise_mm), labeller, grid)
-        write_wall_tile(out / "wall", slab, planes, sections, grid, has_intensity)
-        return shade_scatter(planes)
-
-    scatters = []
-    for scatter in in_parallel(draw, range(len(slabs))):
-        scatters.append(scatter)
-        clock.reach(len(scatters) / len(slabs))
-    shade_noise = max(_usual(scatters, USUAL_SHADE_NOISE), 0.002) if has_intensity else 0.0
-    return Wall(slabs.folder, grid, len(slabs), noise_mm, shade_noise)
-
-
-def _usual(values: list[float], otherwise: float) -> float:
-    known = [value for value in values if np.isfinite(value)]
-    return float(np.median(known)) if known else otherwise

@@ -7,7 +7,7 @@ from pipelines.scan.grid import PIXEL_M, ROWS_PER_SLAB, Grid
 from pipelines.scan.ring import Edge
 from pipelines.scan.sides import CleanWall, Places
 from pipelines.scan.slabs import ALONG, ANGLE, RADIUS
-from pipelines.scan.wall import IS_WALL, KEPT, LABEL, Patch
+from pipelines.scan.wall import KEPT, ON_WALL, Patch
 
 ACROSS_M, ALONG_M = 0.2, 0.09
 EVIDENCE = np.dtype([("spot", np.int32), ("across_mm", np.float32), ("depth_mm", np.float32), ("used", bool)])
@@ -22,7 +22,7 @@ def gather_evidence(
     )
     spots = np.c_[places.along_m, places.angle, places.side, places.lean]
     face = np.zeros(grid.columns) if line is None else line.along_m
-    count = _gather(spots, places.piece, face, *kept, patch.first_row, clean.pieces, IS_WALL, grid.radius_m, records)
+    count = _gather(spots, places.piece, face, *kept, patch.first_row, clean.pieces, grid.radius_m, records)
     return records[:count]
 
 
@@ -35,7 +35,6 @@ def _gather(
     kept: np.ndarray,
     first_row: int,
     pieces: np.ndarray,
-    is_wall: np.ndarray,
     radius_m: float,
     records: np.ndarray,
 ) -> int:
@@ -64,6 +63,6 @@ def _gather(
                     at = int(place / PIXEL_M) - first_row
                     record = records[count]
                     record.spot, record.across_mm, record.depth_mm = n, across * 1000, (point[RADIUS] - radius_m) * 1000
-                    record.used = is_wall[int(point[LABEL])] and 0 <= at < len(pieces) and pieces[at, pixel] == piece[n]
+                    record.used = point[ON_WALL] > 0 and 0 <= at < len(pieces) and pieces[at, pixel] == piece[n]
                     count += 1
     return count

@@ -101,7 +101,9 @@ def _place_seam(points: np.ndarray, unit_m: float, own: Lined, k: int, grid: Gri
     angle, lean = seam.angle + offset_m / grid.radius_m, seam.lean + swing_m / half_m
     plain = lines[-1].contrast > CONTRAST_IF_PLAIN * (1 if width_mm < WIDEST_PLAIN_MM else 2.5) and sigma_mm < PLAIN_MM
     guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma_mm) * unit_m
-    return replace(seam, angle=angle, lean=lean, seen=True, plain=plain, guard_m=guard_m)
+    return replace(
+        seam, angle=angle, lean=lean, seen=True, plain=plain, guard_m=guard_m, width_mm=width_mm * unit_m * 1000
+    )
 
 
 def _place_face(points: np.ndarray, unit_m: float, edge: Edge, before: Lined, after: Lined, grid: Grid) -> Edge:
@@ -143,7 +145,8 @@ def _place_face(points: np.ndarray, unit_m: float, edge: Edge, before: Lined, af
     along_m = edge.along_m + shift * unit_m
     plane = np.linalg.lstsq(harmonics(angles, 1), along_m)[0]
     face = replace(edge.face, along_m=float(plane[0]), lean_up_m=float(plane[1]), lean_right_m=float(plane[2]))
-    return Edge(face, along_m, CLEARANCE_M + (width_mm / 2 + 2 * sigma) * unit_m, sigma < PLACED_MM)
+    guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma) * unit_m
+    return Edge(face, along_m, guard_m, sigma < PLACED_MM, width_mm * unit_m * 1000)
 
 
 def junctions(ring: Ring, edge: Edge, grid: Grid) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Where the wall lies before any joint is known: a median that keeps steps and passes over pockets and fittings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -51,7 +52,7 @@ def flat_cells(slabs: Slabs, slab: int, sections: Sections, grid: Grid) -> Cells
     return Cells(np.where(flat, section + mean, np.nan).astype(np.float32), noise)
 
 
-def wall_level(cells: list[Cells], slab: int, sections: Sections, grid: Grid, noise_mm: float) -> Level:
+def wall_level(cells: Sequence[Cells], slab: int, sections: Sections, grid: Grid, noise_mm: float) -> Level:
     section = _section_mm(slab, sections, grid)
     if not sections.is_circular or sections.other_shape[slab]:
         return Level(section - ROUGH_WALL_MM, section + ROUGH_WALL_MM)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipelines.scan.chain import Face, chain_faces
+from pipelines.scan.crew import Crew
 from pipelines.scan.designs import RingDesign
 from pipelines.scan.edits import WallEdit, edited_rings, edited_seams, held_to_edits
 from pipelines.scan.faces import face_candidates
@@ -13,13 +14,12 @@ from pipelines.scan.inference import choose_design
 from pipelines.scan.joints import Lined, place_joints
 from pipelines.scan.pockets import between, blank_pockets, find_pockets
 from pipelines.scan.ring import Edge, Ring, piece_map
-from pipelines.scan.seams import SeamCandidates, seam_candidates
+from pipelines.scan.seams import seam_candidates
 from pipelines.scan.sections import Sections
 from pipelines.scan.slabs import Slabs
 from pipelines.scan.surfaces import fit_shell
 from pipelines.scan.template import lay_out
 from pipelines.scan.wall import Wall
-from pipelines.scan.workers import in_parallel
 
 STRETCH_M = 6
 # Holds the far pocket of a pair, and a leaning joint, beyond each end of a stretch.
@@ -37,23 +37,26 @@ class FoundRings:
 
 
 def find_rings(
-    wall: Wall, sections: Sections, length_m: float, design: RingDesign | None, edits: Sequence[WallEdit] = ()
+    wall: Wall, sections: Sections, length_m: float, design: RingDesign | None, edits: Sequence[WallEdit], crew: Crew
 ) -> FoundRings:
     """Rings without their seams; none where the wall shows no joints."""
-    pockets, candidates = _search(wall, sections, length_m, pair_reach=0)
+    pockets, candidates = _search(wall, sections, length_m, crew, pair_reach=0)
     chains = _chains(candidates, sections, length_m, design)
     if not any(chains.values()) and len(pockets) > length_m:
         # Pockets also pair up across a ring's middle, so they get their full say only where nothing else shows.
-        pockets, candidates = _search(wall, sections, length_m, pair_reach=1)
+        pockets, candidates = _search(wall, sections, length_m, crew, pair_reach=1)
         chains = _chains(candidates, sections, length_m, design)
     rings = [ring for bore, faces in chains.items() for ring in edited_rings(faces, candidates, *bore, edits)]
     return FoundRings(rings, pockets)
 
 
-def _search(wall: Wall, sections: Sections, length_m: float, pair_reach: int) -> tuple[np.ndarray, np.ndarray]:
+def _search(
+    wall: Wall, sections: Sections, length_m: float, crew: Crew, pair_reach: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The pockets, and the candidates for inter-ring joints."""
 
-    def search(start_m: int) -> tuple[np.ndarray, np.ndarray]:
+    def search(stretch: int) -> tuple[np.ndarray, np.ndarray]:
+        start_m = stretch * STRETCH_M
         patch = wall.patch(max(start_m - OVERLAP_M, 0), min(start_m + STRETCH_M + OVERLAP_M, length_m))
         pockets = find_pockets(patch, wall.grid)
         blank_pockets(patch, pockets, wall.grid)
@@ -61,7 +64,8 @@ def _search(wall: Wall, sections: Sections, length_m: float, pair_reach: int) ->
         faces = face_candidates(patch, section_mm, pockets, wall, pair_reach)
         return between(pockets, start_m, start_m + STRETCH_M), between(faces, start_m, start_m + STRETCH_M)
 
-    pockets, candidates = map(np.concatenate, zip(*in_parallel(search, range(0, wall.slabs, STRETCH_M)), strict=True))
+    found = crew.each(f"faces-{pair_reach}", search, -(-wall.slabs // STRETCH_M), stretch=2)
+    pockets, candidates = map(np.concatenate, zip(*found, strict=True))
     return pockets, candidates
 
 
@@ -81,28 +85,29 @@ def _bores(sections: Sections, length_m: float) -> list[tuple[float, float]]:
 
 
 def find_segments(
-    found: FoundRings, wall: Wall, design: RingDesign | None, edits: Sequence[WallEdit] = ()
-) -> tuple[list[Lined], RingDesign | None]:
+    found: FoundRings, wall: Wall, design: RingDesign | None, edits: Sequence[WallEdit], crew: Crew
+) -> tuple[Sequence[Lined], RingDesign | None]:
     """Each ring with its seams and its segments' faces, and the design that they follow."""
-    candidates = list(in_parallel(lambda ring: seam_candidates(ring, found.pockets, wall), found.rings))
+    rings = found.rings
+    candidates = crew.share(0, 0.6).each("seams", lambda k: seam_candidates(rings[k], found.pockets, wall), len(rings))
     if design is None:
         whole = [ring.width_m for ring in found.rings if ring.low.is_joint and ring.high.is_joint]
         width_m = float(np.median(whole)) if whole else max(ring.width_m for ring in found.rings)
         design = choose_design(candidates, 2 * wall.grid.radius_m, width_m)
 
-    def line(job: tuple[Ring, SeamCandidates]) -> Lined:
-        ring = edited_seams(lay_out(*job, design), job[1], design, edits, wall.grid)
+    def line(k: int) -> Lined:
+        ring = edited_seams(lay_out(rings[k], candidates[k], design), candidates[k], design, edits, wall.grid)
         patch = wall.patch(*ring.span_m)
         blank_pockets(patch, found.pockets, wall.grid)
         pieces = piece_map(patch, ring, Edge.rough(ring.low, wall.grid), Edge.rough(ring.high, wall.grid), wall.grid)
-        return Lined(ring, fit_shell(patch, pieces, ring, job[1].base, wall))
+        return Lined(ring, fit_shell(patch, pieces, ring, candidates[k].base, wall))
 
-    return list(in_parallel(line, zip(found.rings, candidates, strict=True))), design
+    return crew.share(0.6, 0.4).each("segments", line, len(rings)), design
 
 
 def place_all_joints(
-    rings: list[Lined], slabs: Slabs, wall: Wall, edits: Sequence[WallEdit] = ()
-) -> list[tuple[Lined, Edge]]:
+    rings: Sequence[Lined], slabs: Slabs, wall: Wall, edits: Sequence[WallEdit], crew: Crew
+) -> Sequence[tuple[Lined, Edge]]:
     """Each ring with its seams placed on the points, and its lower face."""
 
     def place(k: int) -> tuple[Lined, Edge]:
@@ -110,4 +115,4 @@ def place_all_joints(
         ring, edge = held_to_edits(rings[k].ring, ring, edge, edits, wall.grid)
         return Lined(ring, rings[k].shell), edge
 
-    return list(in_parallel(place, range(len(rings))))
+    return crew.each("joints", place, len(rings))

@@ -1,11 +1,12 @@
 """Measuring ring after ring: every reading with its evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from pipelines.scan.crew import Crew
 from pipelines.scan.evidence import gather_evidence
 from pipelines.scan.joints import Lined
 from pipelines.scan.pockets import blank_pockets
@@ -37,7 +38,9 @@ class _Side:
     evidence: np.ndarray
 
 
-def measure_rings(rings: list[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wall) -> Iterator[Measured]:
+def measure_rings(
+    rings: Sequence[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wall, crew: Crew
+) -> Iterator[Measured]:
     """A ring gives the far side of its lower face and the near side of its upper, so each is read from disk once."""
     if not rings:
         return
@@ -50,7 +53,7 @@ def measure_rings(rings: list[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wa
         return Measured(kind, ring, readings, np.concatenate([before.evidence, after.evidence]))
 
     upper = None
-    for k, sides in enumerate(in_parallel(lambda k: _sides(rings, k, pockets, wall), range(len(rings)))):
+    for k, sides in enumerate(crew.each("sides", lambda k: _sides(rings, k, pockets, wall), len(rings))):
         if upper:
             yield joined("inter", k, upper, sides["lower"])
         if "before" in sides:
@@ -58,7 +61,9 @@ def measure_rings(rings: list[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wa
         upper = sides.get("upper")
 
 
-def _cleaned(rings: list[tuple[Lined, Edge]], k: int, pockets: np.ndarray, wall: Wall) -> tuple[Patch, CleanWall, Edge]:
+def _cleaned(
+    rings: Sequence[tuple[Lined, Edge]], k: int, pockets: np.ndarray, wall: Wall
+) -> tuple[Patch, CleanWall, Edge]:
     """Ring k's pixels, those of them on its face, and its upper face."""
     own, low = rings[k]
     high = rings[k + 1][1] if own.ring.high.is_joint else Edge.rough(own.ring.high, wall.grid)
@@ -67,7 +72,7 @@ def _cleaned(rings: list[tuple[Lined, Edge]], k: int, pockets: np.ndarray, wall:
     return patch, clean_wall(patch, piece_map(patch, own.ring, low, high, wall.grid), own.shell, wall.grid), high
 
 
-def _shake_mm(rings: list[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wall) -> float:
+def _shake_mm(rings: Sequence[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wall) -> float:
     """The uncertainty of inter-ring steps that noise and ripples do not explain, as when a trolley shakes.
 
     Steps are read across lines in mid-ring, where there is no joint and so the true step is 0.
@@ -96,7 +101,7 @@ def _shake_mm(rings: list[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wall) 
     return EDGE_OVER_MIDDLE * float(np.sqrt(max(unexplained, 0)))
 
 
-def _sides(rings: list[tuple[Lined, Edge]], k: int, pockets: np.ndarray, wall: Wall) -> dict[str, _Side]:
+def _sides(rings: Sequence[tuple[Lined, Edge]], k: int, pockets: np.ndarray, wall: Wall) -> dict[str, _Side]:
     (own, low), grid = rings[k], wall.grid
     ring, kept = own.ring, wall.kept(*own.ring.span_m)
     patch, clean, high = _cleaned(rings, k, pockets, wall)

@@ -3,10 +3,15 @@
 Everything here is before anchoring and grading: `along_m` runs from 0 at the scan's lower end, and `ring` counts from 0
 there. Angles are 0 at the crown, clockwise looking towards rising `along_m`, in (-180, 180]. Offsets and steps are
 positive outwards. `x, y, z` are the input's own coordinates. NaN means unknown.
+
+Beside the tables are wall_map.npy, a `WallMap`, and every point's label, as `label.stored` describes.
 """
 
+import os
+from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -16,8 +21,12 @@ from pydantic import BaseModel, ConfigDict
 from pipelines.scan.designs import RingDesign
 from pipelines.scan.grid import ROWS_PER_SLAB, row_places
 
-VERSION = 1
+VERSION = 2
 """Part of the cache key: raise it whenever the same input would give other files."""
+
+GEOMETRY: Final = "geometry"
+"""`ScanSummary.labeller` where no network labelled the points."""
+CLOUD_PART_M = 4
 
 COLUMNS = {
     # One row a metre. radius_m is NaN where the section is not circular.
@@ -37,9 +46,11 @@ COLUMNS = {
     # The vertices of each joint's centre line, in drawing order. seen is False where its place is only inferred.
     "joints": ("kind", "ring", "joint", "along_m", "angle_deg", "seen"),
     "pockets": ("along_m", "angle_deg", "length_m", "width_m"),
-    # A thinned cloud for viewing. ring is -1 and segment 0 where there is none. label is a PointClass.
+    # A thinned cloud for viewing, in cloud/K.parquet for every CLOUD_PART_M.
+    # ring is -1 and segment 0 where there is none. label is a PointClass.
     "cloud": ("along_m", "x", "y", "z", "ring", "segment", "label", "offset_mm"),
     # Points across each reading's joint, measured or not. used marks those that the fits rest on.
+    # In parts, evidence/N.parquet, named by their first reading.
     "evidence": ("reading", "across_mm", "offset_mm", "used"),
 }
 
@@ -87,15 +98,26 @@ class ScanResult:
 
     def table(self, name: str) -> pd.DataFrame:
         """One of `COLUMNS`, whole. Read the large ones through `cloud` and `evidence`."""
-        return pd.read_parquet(self.folder / f"{name}.parquet")
+        return pq.read_table(self._parts(name, 0, np.inf)).to_pandas()
 
     def cloud(self, start_m: float, end_m: float) -> pd.DataFrame:
-        """About 5,000 points a metre, in random order within each stretch."""
+        """Up to 12,000 points a metre, in random order within each metre."""
         span = [("along_m", ">=", start_m), ("along_m", "<=", end_m)]
-        return pd.read_parquet(self.folder / "cloud.parquet", filters=span)
+        parts = self._parts("cloud", start_m // CLOUD_PART_M, end_m // CLOUD_PART_M)
+        return pq.read_table(parts, filters=span).to_pandas()
 
     def evidence(self, reading: int) -> pd.DataFrame:
-        return pd.read_parquet(self.folder / "evidence.parquet", filters=[("reading", "==", reading)])
+        return pq.read_table(
+            self._parts("evidence", reading, reading), filters=[("reading", "==", reading)]
+        ).to_pandas()
+
+    def _parts(self, name: str, first: float, last: float) -> list[Path]:
+        """The files, named by where they start, that reach from `first` to `last`. A small table is one, as all were once."""
+        if (whole := self.folder / f"{name}.parquet").exists():
+            return [whole]
+        starts = sorted(int(file.removesuffix(".parquet")) for file in os.listdir(self.folder / name))  # noqa: PTH208
+        low, high = (max(bisect_right(starts, place), 1) for place in (first, last))
+        return [self.folder / name / f"{start}.parquet" for start in starts[low - 1 : max(high, low)]]
 
     def wall(self, start_m: float, end_m: float) -> WallPicture:
         """The wall between two places, at about a centimetre a pixel. Ask for tens of metres at most."""

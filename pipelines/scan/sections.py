@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d, map_coordinates
 
+from pipelines.scan.crew import STRETCH, Crew
 from pipelines.scan.grid import Grid
 from pipelines.scan.march import LEAST_SEEN
 from pipelines.scan.outline import BIN_ANGLES, BINS, Outline, find_outline, trace_outline
 from pipelines.scan.robust import harmonics
 from pipelines.scan.slabs import ANGLE, RADIUS, Slabs
-from pipelines.scan.workers import in_parallel
 
 POINTS_PER_SECTION = 6000
 # One bore in a run of other shapes is still worth measuring; a few chance fits are not.
@@ -50,8 +50,8 @@ class Sections:
         return np.clip(1 - np.abs(along_m[:, None] - knots), 0, None).astype(np.float32) @ profiles
 
 
-def fit_sections(slabs: Slabs) -> Sections:
-    outlines = tuple(in_parallel(lambda slab: _outline(slabs, slab), range(len(slabs))))
+def fit_sections(slabs: Slabs, crew: Crew) -> Sections:
+    outlines = tuple(crew.each("outlines", lambda slab: _outline(slabs, slab), len(slabs), 8 * STRETCH))
     circular = np.array([outline.ellipse is not None for outline in outlines])
     closed = np.array([outline.seen >= LEAST_SEEN for outline in outlines])
     if circular.sum() < LEAST_CIRCULAR * closed.sum():

@@ -7,6 +7,8 @@ from pipelines.scan.designs import RingDesign
 
 Units = Literal["m", "cm", "mm", "ft", "us-ft"]
 UpAxis = Literal["z", "y"]
+Labels = Literal["both", "network", "geometry"]
+"""Who labels the points: the two networks with the measured joints, MFPNet alone, or geometry alone."""
 Point = tuple[float, float, float]
 """In the input's own coordinates, so that it is the same place whichever way the scan is measured and numbered."""
 
@@ -41,3 +43,4 @@ class ScanSettings:
     units: Units | None = None
     up: UpAxis | None = None
     joints: tuple[JointEdit, ...] = ()
+    labels: Labels = "both"

@@ -38,6 +38,10 @@ class Slabs:
             count = min(BLOCK_POINTS, int(self.counts[slab]) - start)
             yield _unpack(np.fromfile(self.folder / f"points-{slab}", np.int64, count, offset=8 * start))
 
+    def labels_file(self, slab: int) -> Path:
+        """A byte for each point, once the wall is drawn."""
+        return self.folder / f"labels-{slab}"
+
     def covering(self, start_m: float, end_m: float) -> range:
         return range(max(int(np.floor(start_m)), 0), min(int(end_m) + 1, len(self)))
 

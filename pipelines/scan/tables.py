@@ -1,7 +1,8 @@
 """Writing what was measured as the tables that `result` describes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +25,13 @@ EVIDENCE_SCHEMA = pa.schema(
     {"reading": pa.int32(), "across_mm": pa.float32(), "offset_mm": pa.float32(), "used": pa.bool_()}
 )
 VERTEX_EVERY_DEG = 2
-TEXT = ("kind", "design", "reason")
-WHOLE = ("ring", "reading", "joint")
-FLAGS = ("partial", "seen")
+TYPES = {
+    **dict.fromkeys(("kind", "design", "reason"), pa.string()),
+    **dict.fromkeys(("ring", "reading", "joint"), pa.int64()),
+    **dict.fromkeys(("partial", "seen"), pa.bool_()),
+}
+# Pages read one part of a long table, and this many rings are quick to read.
+RINGS_PER_PART = 100
 
 
 @dataclass(frozen=True)
@@ -41,31 +46,38 @@ class Frame:
         return dict(zip("xyz", self.to_input(self.axis.place(along_m, angle, radius_m)).T, strict=True))
 
 
-def write_table(folder: Path, name: str, parts: list[pd.DataFrame]) -> None:
-    """With the right columns and types even where there are no rows."""
-    table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS[name])
-    types = {
-        c: "str" if c in TEXT else "int64" if c in WHOLE else "bool" if c in FLAGS else "float64" for c in COLUMNS[name]
-    }
-    table[list(types)].astype(types).to_parquet(folder / f"{name}.parquet", index=False)
+def write_table(folder: Path, name: str, parts: Iterable[pd.DataFrame]) -> None:
+    """A row group for each part, and the right columns and types even where there are no rows."""
+    schema = pa.schema({column: TYPES.get(column, pa.float64()) for column in COLUMNS[name]})
+    with pq.ParquetWriter(folder / f"{name}.parquet", schema) as writer:
+        for part in parts:
+            writer.write(pa.table([pa.array(part[field.name]).cast(field.type) for field in schema], schema=schema))
 
 
 def write_readings(folder: Path, measured: Iterable[Measured], frame: Frame) -> None:
-    parts, count = [], 0
-    with pq.ParquetWriter(folder / "evidence.parquet", EVIDENCE_SCHEMA, use_dictionary=["reading"]) as writer:
+    (folder / "evidence").mkdir()
+
+    def parts() -> Iterator[pd.DataFrame]:
+        first, joints = 0, iter(measured)
+        while some := list(islice(joints, 2 * RINGS_PER_PART)):
+            table = pd.concat([joint.readings.assign(kind=joint.kind, ring=joint.ring) for joint in some])
+            along, angle, depth = table[["along_m", "angle", "depth_mm"]].to_numpy().T
+            place = frame.xyz(along, angle, frame.grid.radius_m + depth / 1000)
+            _write_evidence(folder / "evidence" / f"{first}.parquet", some, first)
+            yield table.assign(reading=first + np.arange(len(table)), angle_deg=np.degrees(angle), **place)
+            first += len(table)
+
+    write_table(folder, "readings", parts())
+
+
+def _write_evidence(path: Path, measured: list[Measured], first: int) -> None:
+    with pq.ParquetWriter(path, EVIDENCE_SCHEMA, use_dictionary=["reading"]) as writer:
         for joint in measured:
             readings, points = joint.readings, joint.evidence
             offset = points["depth_mm"] - readings["depth_mm"].to_numpy(np.float32)[points["spot"]]
             used = points["used"] & readings["step_mm"].notna().to_numpy()[points["spot"]]
-            writer.write(pa.table([count + points["spot"], points["across_mm"], offset, used], schema=EVIDENCE_SCHEMA))
-            parts.append(readings.assign(kind=joint.kind, ring=joint.ring))
-            count += len(readings)
-    if parts:
-        table = pd.concat(parts, ignore_index=True)
-        along, angle, depth = table[["along_m", "angle", "depth_mm"]].to_numpy().T
-        place = frame.xyz(along, angle, frame.grid.radius_m + depth / 1000)
-        parts = [table.assign(reading=table.index, angle_deg=np.degrees(angle), **place)]
-    write_table(folder, "readings", parts)
+            writer.write(pa.table([first + points["spot"], points["across_mm"], offset, used], schema=EVIDENCE_SCHEMA))
+            first += len(readings)
 
 
 def section_table(sections: Sections, frame: Frame) -> pd.DataFrame:
@@ -83,19 +95,16 @@ def section_table(sections: Sections, frame: Frame) -> pd.DataFrame:
     return pd.DataFrame(columns | frame.xyz(along, np.arctan2(*middle.T), np.hypot(*middle.T)))
 
 
-def ring_table(rings: list[tuple[Lined, Edge]], design: RingDesign | None, frame: Frame) -> pd.DataFrame:
+def ring_table(rings: Sequence[tuple[Lined, Edge]], design: RingDesign | None, frame: Frame) -> pd.DataFrame:
     """Diameters and ovality are those of the ellipse that best fits the ring's face."""
-    start = np.array([edge.face.along_m for _, edge in rings])
-    end = np.array(
-        [start[k + 1] if own.ring.high.is_joint else own.ring.high.along_m for k, (own, _) in enumerate(rings)]
+    start, found, ellipses = zip(
+        *((edge.face.along_m, own.ring, own.shell.ellipse) for own, edge in rings), strict=True
     )
-    partial = np.array([not (own.ring.low.is_joint and own.ring.high.is_joint) for own, _ in rings])
-    seen = np.array([own.ring.low.seen and own.ring.high.seen for own, _ in rings])
-    key = np.array([own.ring.key_angle for own, _ in rings], float)
-    unknown = np.full(5, np.nan)
-    size, up, right, tall, askew = (
-        np.array([unknown if own.shell.ellipse is None else own.shell.ellipse for own, _ in rings]).T / 1000
-    )
+    end = np.array([start[k + 1] if ring.high.is_joint else ring.high.along_m for k, ring in enumerate(found)])
+    partial = np.array([not (ring.low.is_joint and ring.high.is_joint) for ring in found])
+    seen = np.array([ring.low.seen and ring.high.seen for ring in found])
+    key = np.array([ring.key_angle for ring in found], float)
+    size, up, right, tall, askew = np.array([np.full(5, np.nan) if own is None else own for own in ellipses]).T / 1000
     radius, (up, right) = frame.grid.radius_m + size, np.nan_to_num([up, right])
     nominal_m = design.diameter_m if design else 2 * frame.grid.radius_m
     middle = (start + end) / 2
@@ -115,11 +124,17 @@ def ring_table(rings: list[tuple[Lined, Edge]], design: RingDesign | None, frame
     return pd.DataFrame(columns | frame.xyz(middle, np.arctan2(right, up), np.hypot(right, up)))
 
 
-def joint_table(rings: list[tuple[Lined, Edge]], grid: Grid) -> pd.DataFrame:
+def joint_table(rings: Sequence[tuple[Lined, Edge]], grid: Grid) -> Iterator[pd.DataFrame]:
+    for first in range(0, len(rings), RINGS_PER_PART):
+        yield _joint_lines(rings, range(first, min(first + RINGS_PER_PART, len(rings))), grid)
+
+
+def _joint_lines(rings: Sequence[tuple[Lined, Edge]], numbers: range, grid: Grid) -> pd.DataFrame:
     angles = np.radians(np.arange(-179, 180, VERTEX_EVERY_DEG))
     columns = grid.column(angles)
     lines = [np.empty((5, 0))]
-    for k, (own, edge) in enumerate(rings):
+    for k in numbers:
+        own, edge = rings[k]
         ring = own.ring
         if ring.low.is_joint:
             lines.append(np.array(np.broadcast_arrays(k, 0, edge.along_m[columns], angles, edge.placed[columns])))

@@ -1,4 +1,4 @@
-"""What is kept of a scan for looking at: the unrolled wall's picture and a thinned cloud."""
+"""What is kept of a scan for looking at: the unrolled wall's picture, a thinned cloud and all labels."""
 
 from pathlib import Path
 
@@ -7,16 +7,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from pipelines.scan.crew import Crew
 from pipelines.scan.grid import ROWS_PER_SLAB, Grid, row_places
-from pipelines.scan.result import COLUMNS, UNSEEN, WALL_UNITS
-from pipelines.scan.ring import Ring
+from pipelines.scan.label.places import Lines
+from pipelines.scan.label.stored import FOLDER, decode, write_codes
+from pipelines.scan.result import CLOUD_PART_M, COLUMNS, UNSEEN, WALL_UNITS
 from pipelines.scan.sections import Sections
-from pipelines.scan.slabs import ALONG, ANGLE, RADIUS
+from pipelines.scan.slabs import ALONG, ANGLE, RADIUS, Slabs
 from pipelines.scan.tables import Frame
-from pipelines.scan.wall import COUNT, DEPTH, IS_WALL, LABEL, TONE, Wall
-from pipelines.scan.workers import in_parallel
+from pipelines.scan.wall import COUNT, DEPTH, TONE
 
-CLOUD_POINTS_PER_M = 5000
+VIEWS = ("wall", "cloud", FOLDER)
+"""The result's folders that are filled stretch by stretch."""
+CODED = ["ring", "segment", "label"]
+CLOUD_POINTS_PER_M = 12_000
 CLOUD_TYPES = {"ring": pa.int32(), "segment": pa.uint8(), "label": pa.uint8(), "offset_mm": pa.float32()}
 CLOUD_SCHEMA = pa.schema({name: CLOUD_TYPES.get(name, pa.float64()) for name in COLUMNS["cloud"]})
 
@@ -38,36 +42,28 @@ def write_wall_tile(
     pq.write_table(pa.table(stored), folder / f"{slab}.parquet", write_statistics=False, compression="lz4")
 
 
-def write_cloud(folder: Path, wall: Wall, sections: Sections, rings: list[Ring], frame: Frame) -> None:
-    spans = np.array([ring.span_m for ring in rings]).reshape(-1, 2)
+def write_points(views: Path, slabs: Slabs, sections: Sections, lines: Lines, frame: Frame, crew: Crew) -> None:
+    """Every point's final label, and the thinned cloud."""
 
-    def thin(slab: int) -> pa.Table:
-        kept = wall.kept(slab + 0.005, slab + 0.995)[1].reshape(-1, 5)
-        present = np.flatnonzero(np.isfinite(kept[:, ALONG]))
-        points = kept[np.random.default_rng(slab).permutation(present)[:CLOUD_POINTS_PER_M]].astype(float)
-        along, angle, radius, label = (
-            slab + points[:, ALONG],
-            points[:, ANGLE],
-            points[:, RADIUS],
-            points[:, LABEL].astype(np.uint8),
-        )
-        numbers, segments = np.full(len(points), -1), np.zeros(len(points), int)
-        for k in np.flatnonzero((spans[:, 1] >= slab) & (spans[:, 0] <= slab + 1)):
-            ring = rings[k]
-            own = (along >= ring.low.at(angle)) & (along < ring.high.at(angle)) & IS_WALL[label]
-            numbers[own], segments[own] = k, ring.segment_numbers()[ring.piece_at(along[own], angle[own], wall.grid)]
-        offset = 1000 * (radius - sections.radius_at(along, angle))
-        columns = {
-            "along_m": along,
-            "ring": numbers,
-            "segment": segments,
-            "label": label,
-            "offset_mm": offset.astype(np.float32),
-        }
-        return pa.table(columns | frame.xyz(along, angle, radius), schema=CLOUD_SCHEMA)
+    def finish(slab: int) -> pa.Table:
+        labels, rng = np.fromfile(slabs.labels_file(slab), np.uint8), np.random.default_rng(slab)
+        section_m = sections.radius_at(np.array(slab + 0.5), frame.grid.angles())
+        chosen = rng.choice(len(labels), min(len(labels), CLOUD_POINTS_PER_M), replace=False)
+        points, codes, first = np.empty((len(chosen), 4)), np.empty(len(labels), np.uint32), 0
+        for block in slabs.blocks(slab):
+            own = np.s_[first : first + len(block)]
+            codes[own] = lines.mark(slab, block, labels[own], section_m, frame.grid)
+            here = (chosen >= first) & (chosen < own.stop)
+            points[here], first = block[chosen[here] - first], own.stop
+        write_codes(views, slab, codes)
+        along, angle, radius = slab + points[:, ALONG], points[:, ANGLE], points[:, RADIUS]
+        offset = (1000 * (radius - sections.radius_at(along, angle))).astype(np.float32)
+        columns = {"along_m": along, "offset_mm": offset} | decode(codes[chosen]) | frame.xyz(along, angle, radius)
+        return pa.table(columns, schema=CLOUD_SCHEMA)
 
-    with pq.ParquetWriter(
-        folder / "cloud.parquet", CLOUD_SCHEMA, use_dictionary=["ring", "segment", "label"]
-    ) as writer:
-        for table in in_parallel(thin, range(wall.slabs)):
-            writer.write(table)
+    def write_part(part: int) -> None:
+        with pq.ParquetWriter(views / "cloud" / f"{part}.parquet", CLOUD_SCHEMA, use_dictionary=CODED) as writer:
+            for slab in range(part * CLOUD_PART_M, min((part + 1) * CLOUD_PART_M, len(slabs))):
+                writer.write(finish(slab))
+
+    crew.each("points", write_part, -(-len(slabs) // CLOUD_PART_M), stretch=2)

@@ -1,5 +1,6 @@
 """The unrolled wall as images, with fittings left out, kept on disk a slab at a time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,9 +8,7 @@ import cv2
 import numba
 import numpy as np
 
-from models.classes import WALL_CLASSES
 from pipelines.scan.grid import CELL, ROWS_PER_SLAB, Grid, row_of, row_places
-from pipelines.scan.labels import Labeller
 from pipelines.scan.level import Level, cell_of
 from pipelines.scan.slabs import RADIUS, SHADE, Slabs
 
@@ -18,9 +17,8 @@ COUNT, DEPTH, TONE, RELIEF = range(4)
 wall's level (negative on the wall itself). All are 0 in an empty pixel."""
 KEPT = 2
 """One point is kept, for viewing, from each square of this many pixels a side."""
-LABEL = 4
-"""The column that a kept point has beyond an unrolled point's."""
-IS_WALL = np.isin(np.arange(256), WALL_CLASSES)
+ON_WALL = 4
+"""The column that a kept point has beyond an unrolled point's: 1 if it may be measured on."""
 # Deeper than any bolt pocket: a stray return, or something seen through a gap.
 DEEPEST_MM = 300.0
 # A fitting this near the wall blurs into it at its edges.
@@ -78,14 +76,17 @@ class Wall:
         return rows
 
 
-def draw_slab(slabs: Slabs, slab: int, level: Level, labeller: Labeller, grid: Grid) -> np.ndarray:
-    """Label a slab's points and write its images beside it. Returns its planes (rows, 4, columns)."""
+def draw_slab(
+    slabs: Slabs, slab: int, level: Level, blocks: Iterable[tuple[np.ndarray, ...]], grid: Grid
+) -> np.ndarray:
+    """Write a slab's images and labels beside it, from `labelled_blocks`. Returns its planes (rows, 4, columns)."""
     sums = np.zeros((ROWS_PER_SLAB, grid.columns, 4), np.float32)
     kept = np.full((ROWS_PER_SLAB // KEPT, grid.columns // KEPT, 5), np.nan, np.float32)
     offered = np.zeros(kept.shape[:2], np.uint32)
-    for points in slabs.blocks(slab):
-        labels = labeller.label(points, level, grid)
-        _accumulate(points, labels, IS_WALL, level.inner_mm, level.outer_mm, grid.radius_m, sums, kept, offered)
+    with slabs.labels_file(slab).open("wb") as file:
+        for points, labels, on_wall in blocks:
+            _accumulate(points, on_wall, level.inner_mm, level.outer_mm, grid.radius_m, sums, kept, offered)
+            file.write(labels.data)
     # Two touching pixels together are a fitting's edge; one alone is a stray return.
     touching = (sums[..., 3] > 0).astype(np.uint8)
     touching &= cv2.boxFilter(touching, -1, (3, 3), normalize=False) >= 2
@@ -108,8 +109,7 @@ def shade_scatter(planes: np.ndarray) -> float:
 @numba.njit(cache=True, nogil=True)
 def _accumulate(
     points: np.ndarray,
-    labels: np.ndarray,
-    is_wall: np.ndarray,
+    on_wall: np.ndarray,
     inner_mm: np.ndarray,
     outer_mm: np.ndarray,
     radius_m: float,
@@ -121,7 +121,7 @@ def _accumulate(
     for i in range(len(points)):
         row, column = cell_of(points[i], sums.shape[0], sums.shape[1])
         depth = (points[i, RADIUS] - radius_m) * 1000
-        if not is_wall[labels[i]]:
+        if not on_wall[i]:
             sums[row, column, 3] += depth > inner_mm[row // CELL, column // CELL] - TOUCHING_MM
         elif depth < outer_mm[row // CELL, column // CELL] + DEEPEST_MM:
             sums[row, column, 0] += 1
@@ -133,7 +133,7 @@ def _accumulate(
             offered[row // KEPT, column // KEPT] = draw
             for k in range(4):
                 kept[row // KEPT, column // KEPT, k] = points[i, k]
-            kept[row // KEPT, column // KEPT, LABEL] = labels[i]
+            kept[row // KEPT, column // KEPT, ON_WALL] = on_wall[i]
 
 
 @numba.njit(cache=True, nogil=True)

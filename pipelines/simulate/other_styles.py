@@ -86,7 +86,14 @@ def loose_cables(site: Site) -> list[np.ndarray]:
 def loose_pipes(site: Site) -> list[np.ndarray]:
     rng = site.spec.rng("loose pipes")
     return [
-        _line(site, _anywhere(site, rng, 35), *rng.uniform((0.01, 0.045), (0.2, 0.16)), PointClass.PIPE, rng.random())
+        _line(
+            site,
+            _anywhere(site, rng, 35),
+            rng.uniform(0.01, 0.2),
+            rng.uniform(0.045, 0.16),
+            PointClass.PIPE,
+            rng.random(),
+        )
         for _ in range(rng.integers(0, 4))
     ]
 
@@ -95,6 +102,13 @@ def loose_signal_lines(site: Site) -> list[np.ndarray]:
     """Thin, and without clips."""
     rng = site.spec.rng("loose signal lines")
     return [
-        _line(site, angle, *rng.uniform((0.004, 0.004), (0.14, 0.012)), PointClass.SIGNAL_LINE, rng.uniform(0.05, 0.7))
+        _line(
+            site,
+            angle,
+            rng.uniform(0.004, 0.14),
+            rng.uniform(0.004, 0.012),
+            PointClass.SIGNAL_LINE,
+            rng.uniform(0.05, 0.7),
+        )
         for angle in rng.choice([-1, 1], 3)[: rng.integers(1, 4)] * np.radians(rng.uniform(12, 95))
     ]

@@ -40,9 +40,9 @@ def build_scene(spec: TunnelSpec) -> Scene:
     alignment = build_alignment(spec)
     lining = build_lining(spec, alignment)
     site = survey_site(spec, lining)
-    builders = (*STRUCTURE, *CLUTTER) if spec.clutter > 0 else STRUCTURE
+    builders = [*STRUCTURE, *(CLUTTER if spec.clutter > 0 else ())]
     if spec.varied:
         rng = spec.rng("styles")
-        builders = tuple(OTHER_STYLES.get(build, build) if rng.random() < OTHER_SHARE else build for build in builders)
+        builders = [OTHER_STYLES.get(build, build) if rng.random() < OTHER_SHARE else build for build in builders]
     groups = [group for build in builders for group in build(site)]
     return Scene(spec, alignment, lining, site, file_solids(groups, spec.length_m))

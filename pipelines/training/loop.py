@@ -45,6 +45,9 @@ class Report:
     loss: float
     """The mean since the last report."""
 
+    def __str__(self) -> str:
+        return f"Step {self.step:,} of {self.steps:,}: loss {self.loss:.3f}"
+
 
 def rate_factor(step: int, steps: int) -> float:
     """The share of the learning rate at `step`, counted from 0: a ramp up, a plateau, then a line down to nothing."""

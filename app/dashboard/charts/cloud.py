@@ -9,19 +9,36 @@ import plotly.graph_objects as go
 
 from app.dashboard.charts import base
 from app.dashboard.look import CHOSEN
-from models.classes import WALL_CLASSES
+from models.classes import WALL_CLASSES, PointClass
 
 # What a laptop without a graphics card still turns smoothly.
 MOST_POINTS = 16_000
 RING_GREYS = ("#8793a1", "#c3ccd6")
 # From Paul Tol's colour-blind safe schemes, less the reds and ambers that mean a status here.
 SEGMENT_COLOURS = ("#332288", "#88ccee", "#117733", "#bbbbbb", "#aa4499", "#44aa99", "#555555", "#0077bb")
+CLASS_COLOURS = {
+    PointClass.LINING: "#c3ccd6",
+    PointClass.JOINT: "#1c2733",
+    PointClass.BIG_BOLT_HOLE: "#332288",
+    PointClass.SMALL_BOLT_HOLE: "#88ccee",
+    PointClass.RAIL: "#555555",
+    PointClass.POWER_TRACK: "#882255",
+    PointClass.WALKWAY: "#999933",
+    PointClass.PIPE: "#0077bb",
+    PointClass.CABLE: "#117733",
+    PointClass.SIGNAL_LINE: "#44aa99",
+    PointClass.ATTACHMENT: "#aa4499",
+    PointClass.PERSON: "#cc6677",
+}
+FITTINGS: dict[str, Any] = {"color": "#6b6257", "size": 1.5}
+# How much likelier a point is to be drawn if it is not plain lining, and if it is in the chosen ring.
+RARE_CLASS_GAIN, CHOSEN_GAIN = 5, 3
 OFFSET_SCALE = ((0, "#762a83"), (0.5, "#d5d9de"), (1, "#1b7837"))
 
 
 def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str) -> go.Figure:
-    """`colour_by` is Ring, Segment or Offset. `up` is the vertical axis of the input's coordinates."""
-    points = points.sample(min(len(points), MOST_POINTS), random_state=0)
+    """`colour_by` is Class, Ring, Segment or Offset. `up` is the vertical axis of the input's coordinates."""
+    points = _thinned(points, colour_by, chosen_ring)
     # WebGL has only float32, in which map coordinates are good to half a metre.
     local = points[["x", "y", "z"]].to_numpy(float)
     local = (local - local.mean(axis=0)).astype(np.float32)
@@ -35,16 +52,25 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
         scene_camera=_camera(local, points["along_m"].to_numpy(), up),
     )
     wall = points["label"].isin(WALL_CLASSES).to_numpy()
-    groups = [
-        *_wall_groups(points, wall, colour_by, chosen_ring),
-        ("Fittings", ~wall, {"color": "#6b6257", "size": 1.5}),
-    ]
+    if colour_by == "Class":
+        groups = [
+            (kind.name.replace("_", " ").capitalize(), (points["label"] == kind).to_numpy(), {"color": colour})
+            for kind, colour in CLASS_COLOURS.items()
+        ]
+    else:
+        groups = [*_wall_groups(points, wall, colour_by, chosen_ring), ("Fittings", ~wall, FITTINGS)]
     for name, members, marker in groups:
         if members.any():
             x, y, z = local[members].T
             style = {"mode": "markers", "marker": {"size": 2.2} | marker, "hoverinfo": "skip"}
             figure.add_trace(go.Scatter3d(x=x, y=y, z=z, name=name, showlegend="colorbar" not in marker, **style))
     return figure
+
+
+def _thinned(points: pd.DataFrame, colour_by: str, chosen_ring: int | None) -> pd.DataFrame:
+    weight = np.where((points["label"] != PointClass.LINING) & (colour_by == "Class"), RARE_CLASS_GAIN, 1)
+    weight *= np.where(points["ring"].isin([chosen_ring]) & (chosen_ring is not None), CHOSEN_GAIN, 1)
+    return points.iloc[np.argsort(np.random.default_rng(0).exponential(1 / weight))[:MOST_POINTS]]
 
 
 def _wall_groups(
