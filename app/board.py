@@ -62,7 +62,7 @@ def handling_fields(handling: Handling, zone: tzinfo) -> dict[str, Any]:
 def case_row(case: Case, zone: tzinfo) -> dict[str, Any]:
     handling = case.handling
     row = handling_fields(handling, zone) | {"key": case.key, "what": case.what, "where": case.where}
-    row |= {"when": raised_words(case, zone), "mark": _mark(case.demo, case.simulated)}
+    row |= {"when": raised_words(case, zone), "mark": _case_mark(case)}
     if case.alarm:
         row["picture"] = f"/footage/{handling.inspection}/0/alarms/{handling.occurrence}"
         row["link"] = {"id": handling.inspection, "footage": "0", "t": f"{case.alarm.time_s:.3f}"}
@@ -82,7 +82,7 @@ def _brief(cases: list[Case], cameras: list[Watched]) -> dict[str, Any]:
         "watching": bool(cameras),
         "sounding": [f"{case.key}@{case.handling.stamp}" for case in sounding],
         "words": f"{first.what} · {first.where}" if first else "",
-        "mark": _mark(first.demo, first.simulated) if first else "",
+        "mark": _case_mark(first) if first else "",
     }
 
 
@@ -122,6 +122,10 @@ def _last_run(workspace: Workspace) -> list[Watched]:
         return [Watched(inspections.find(workspace, own), run, facts_of(run), False) for own, run in newest]
     except (OSError, ValueError):
         return []
+
+
+def _case_mark(case: Case) -> str:
+    return "Ended" if case.outage and case.outage.ended_at else _mark(case.demo, case.simulated)
 
 
 def _mark(demo: bool, simulated: bool) -> str:

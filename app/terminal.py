@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from pipelines.control.hazards import hazard_states
 from pipelines.grading import KINDS
 from pipelines.inspection import GradedScan, Inspection, read_inspection
 from pipelines.limits import Limits
@@ -44,7 +45,7 @@ def show_stored(workspace: Workspace, stored: str, limits: Limits, out: Path | N
     """The end of a run: write its tables to `out`, if that is given, and say what was found."""
     inspection = read_inspection(workspace, inspections.find(workspace, stored), limits)
     if out:
-        write_outputs(inspection, out)
+        write_outputs(inspection, out, hazard_states(workspace, inspection))
     _show_inspection(inspection)
     click.echo(f"\nStored in {workspace.root}. See it with `tunnelscope serve`.")
     if out:

@@ -60,14 +60,14 @@ def current_alarms(workspace: Workspace, closed_since: datetime | None = None) -
 
 def radio_words(alarm: Alarm, record: Record) -> str:
     """As in "Line 2, up, K12+915 to K12+922, facing rising chainage". Left and right mean nothing without the last."""
-    place = f"at the camera {record.name}" if alarm.from_m is None else range_words(alarm.from_m, alarm.to_m)
+    place = f"{record.name}, no chainage" if alarm.from_m is None else range_words(alarm.from_m, alarm.to_m)
     return on_line(record, place) + _FACING[alarm.heading]
 
 
 def _urgency(case: Case) -> tuple[bool, bool, bool, int, bool, bool, float]:
-    """A demo never pushes a real alarm down. Of one level, what nobody has seen is first, then hazards, the newest."""
+    """Real ones first. Within a level: what nobody has seen, then hazards before faults, then the newest."""
     state, level = case.handling.state, case.handling.level
-    set_aside = state.closed, state == State.SHELVED, case.demo
+    set_aside = state.closed, state == State.SHELVED, case.demo or case.simulated
     return *set_aside, -level.rank, state != State.OPEN, case.alarm is None, -case.raised_at.timestamp()
 
 

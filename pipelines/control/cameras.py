@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 
 from pipelines.control.handling import entries_of
@@ -36,7 +37,8 @@ def watched_cameras(workspace: Workspace) -> list[Watched]:
 
     One that was cut off stays until its camera is watched again or its alarm is closed, so it cannot just vanish.
     """
-    found, restarted_at = [], {}
+    found = []
+    restarted_at: dict[str, datetime] = {}
     for inspection, run in live_runs(workspace).items():
         with suppress(OSError, ValueError):  # its folder was removed, which the list of inspections reports
             running = facts_of(run).ended_at is None and run.is_running()

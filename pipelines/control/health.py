@@ -8,14 +8,17 @@ from datetime import UTC, datetime
 import urllib3
 
 from pipelines.control.cameras import Watched, watcher_service
+from pipelines.describe.route import describer, readiness
 from pipelines.errors import InputError
 from pipelines.site import Site, site_settings
 from pipelines.store import jobs, outbox
 from pipelines.store.workspace import Workspace
 from pipelines.video.recorder import read_latest
 from pipelines.video.scenes import Level
-from serving.catalogue import MODELS
+from serving.catalogue import MODELS, ModelError
 from serving.folder import ServerFolder
+from serving.language.client import Served
+from serving.language.launcher import Launched
 
 WEBHOOK = "webhook"
 CAMERA = "camera:"
@@ -79,6 +82,20 @@ def model_server_check(server: ServerFolder) -> Check:
         return Check("models", "Model server", "ready")
     place = server.fault() or "No picture is analysed"
     return Check("models", "Model server", "down", Level.MEDIUM, "The model server is down", place, LOST_FOR_S)
+
+
+def language_server_check(workspace: Workspace) -> Check | None:
+    """None where no server writes the scene reports. It is low, since no alarm depends on one."""
+    try:
+        if not isinstance(describer(workspace), Served | Launched):
+            return None
+        ready, _ = readiness(workspace)
+    except (InputError, ModelError):
+        ready = False
+    if ready:
+        return Check("language", "Language server", "ready")
+    what, place = "The language server is down", "Scene reports are written from the masks alone"
+    return Check("language", "Language server", "down", Level.LOW, what, place)
 
 
 def disk_check(workspace: Workspace, site: Site) -> Check:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pipelines.control import health, webhook
 from pipelines.control.cameras import watched_cameras
 from pipelines.control.health import Check
-from pipelines.control.retention import remove_old_recordings
+from pipelines.control.retention import trim_old_recordings
 from pipelines.faults import explain
 from pipelines.store import outages, outbox
 from pipelines.store.workspace import Workspace
@@ -19,7 +19,8 @@ from serving.launcher import READY_WITHIN_S
 
 CHECK_EVERY_S = 1.0
 DELIVER_EVERY_S = 0.25
-REMOVE_EVERY_S = 600.0
+LANGUAGE_EVERY_S = 10.0
+TRIM_EVERY_S = 600.0
 # Older checks than this say nothing about now.
 STALE_AFTER_S = 15.0
 # So that one lucky frame does not end an outage.
@@ -51,16 +52,18 @@ def keep_watch(
                 failing = True
             leaving.wait(every_s)
 
-    def deliver() -> None:
-        repeat(lambda: webhook.deliver(workspace), DELIVER_EVERY_S)
+    def beside(duty: Callable[[], object], every_s: float) -> threading.Thread:
+        thread = threading.Thread(target=repeat, args=(duty, every_s), daemon=True)
+        thread.start()
+        return thread
 
-    # A thread each, so that a slow receiver holds up no check.
-    courier = threading.Thread(target=deliver, daemon=True)
-    courier.start()
-    threading.Thread(
-        target=repeat, args=(lambda: remove_old_recordings(workspace), REMOVE_EVERY_S), daemon=True
-    ).start()
-    repeat(Sentinel(workspace, server).look, CHECK_EVERY_S)
+    # A thread each, so that nothing slow holds up a camera's check.
+    sentinel = Sentinel(workspace, server)
+    courier = beside(lambda: webhook.deliver(workspace), DELIVER_EVERY_S)
+    beside(lambda: trim_old_recordings(workspace), TRIM_EVERY_S)
+    if server:
+        beside(sentinel.ask_language_server, LANGUAGE_EVERY_S)
+    repeat(sentinel.look, CHECK_EVERY_S)
     courier.join()
     try:
         webhook.deliver(workspace)  # an alarm of the last moment
@@ -78,6 +81,10 @@ class Sentinel:
         self._started_s = clock()
         self._has_worked: set[str] = set()
         self._since_s: dict[tuple[str, Level], float] = {}
+        self._language: Check | None = None
+
+    def ask_language_server(self) -> None:
+        self._language = health.language_server_check(self._workspace)
 
     def look(self) -> None:
         workspace = self._workspace
@@ -86,6 +93,8 @@ class Sentinel:
         if self._server:
             checks.append(self._once_started(health.model_server_check(self._server), bool(self._server.fault())))
             checks.append(self._once_started(health.worker_check(workspace)))
+        if language := self._language:
+            checks.append(self._once_started(language))
         checks += health.site_checks(workspace)
         _latest[workspace.root] = time.monotonic(), checks
         self._record(checks)

@@ -17,7 +17,7 @@ from pipelines.store.workspace import Workspace
 
 INTERRUPTED = "The live run was interrupted. Nothing was watched after its last frame."
 REPLAYED = "This is a demo: a stored video replayed as if it were live."
-REMOVED = "The recording was removed under the site's retention setting. Findings and each alarm's raw frame are kept."
+REMOVED = "Under the retention setting, the video is kept only around hazards. Elsewhere it is missing or stands still."
 UNRECORDED = "The disk was nearly full, so part of the run was watched and not recorded. The video stands still there."
 
 
@@ -69,7 +69,7 @@ class LiveRun:
 
     @property
     def removal_mark(self) -> Path:
-        """There once retention has taken the recording, to tell that from a loss."""
+        """There once retention has trimmed or removed the recording, to tell that from a loss."""
         return self.folder / "video.removed"
 
     def notes(self) -> tuple[str, ...]:

@@ -65,7 +65,7 @@ class Banner {
     this.causes = [...sounding, ...(lost && watching ? [`lost@${this.answeredAtMs}`] : [])];
     const loud = this.causes.some((cause) => !kept.silenced.has(cause));
     const blocked = kept.audio.state !== "running" && (loud || watching || inRoom);
-    const more = sounding.length > 1 ? ` (and ${sounding.length - 1} more)` : "";
+    const more = sounding.length > 1 ? `, and ${sounding.length - 1} more` : "";
     const [level, text] = lost
       ? [this.data.levels.unknown, `${this.fault}. New alarms are not shown.`]
       : [sounding.length ? `${this.data.levels.high} alarm${mark && ` (${mark})`}${more}` : "", words ?? ""];

@@ -17,7 +17,7 @@ CLOSED_DAYS = 7
 
 def show() -> None:
     if st.query_params.pop("replay", None):
-        st.toast("The replay starts in a few seconds, once the model server is ready.")
+        st.toast("The replay starts once the model server is ready, unless another is still playing.")
     view = asked if (asked := st.query_params.get("view")) in VIEWS else "now"
     # The address says which view is shown, so that a link or the alarm bar can choose one.
     st.session_state["control_view"] = view

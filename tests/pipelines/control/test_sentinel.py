@@ -4,18 +4,24 @@ import os
 import time
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 
 from pipelines.control.alarms import current_alarms
 from pipelines.control.cameras import watched_cameras
 from pipelines.control.handling import State, act
-from pipelines.control.retention import remove_old_recordings
+from pipelines.control.health import language_server_check
+from pipelines.control.retention import trim_old_recordings
 from pipelines.control.sentinel import Sentinel, latest_checks
 from pipelines.control.webhook import deliver
 from pipelines.errors import InputError
-from pipelines.store import jobs, outbox
+from pipelines.sources import source_of
+from pipelines.store import inspections, jobs, outbox
 from pipelines.store.live import REMOVED
 from pipelines.video.frames import Frame, Unknown, as_line
+from pipelines.video.read import open_recording
+from pipelines.video.recorder import recording
+from pipelines.video.stills import still
 from serving.folder import ServerFolder
 from tests.alarms import raised, stored_run
 from tests.receiver import TOKEN, receiver
@@ -163,20 +169,40 @@ def test_a_webhook_that_is_set_later_gets_no_old_alarms(workspace):
     assert outbox.backlog(workspace).count == 0
 
 
-def test_retention_takes_only_old_recordings_that_nobody_needs_and_never_a_raw_frame(workspace):
-    runs = {name: stored_run(workspace) for name in ("closed", "quiet", "open", "running", "recent")}
-    frames = [raised(workspace, runs["closed"][0]).evidence]
+def test_a_language_server_that_cannot_be_used_is_a_low_alarm(workspace, monkeypatch):
+    configure(workspace)
+    monkeypatch.delenv("TUNNELSCOPE_LANGUAGE_MODEL", raising=False)
+    with receiver() as no_such_server:
+        monkeypatch.setenv("TUNNELSCOPE_VLLM_URL", no_such_server.url)
+        assert language_server_check(workspace).level == "low"
+    monkeypatch.setenv("TUNNELSCOPE_LANGUAGE_MODEL", "none")
+    assert language_server_check(workspace) is None
+
+
+def test_retention_frees_only_old_recordings_and_keeps_all_that_shows_a_hazard(workspace):
+    runs = {name: stored_run(workspace) for name in ("quiet", "open", "running", "recent")}
+    raised(workspace, runs["open"][0])
+    # Two minutes in which the picture's brightness tells the time, with seepage from 60 to 70 s.
+    closed, run = runs["closed"] = stored_run(workspace, "." * 300 + "s" * 50 + "." * 250)
+    with recording(run, (32, 32)) as recorder:
+        for time_s in range(120):
+            recorder.add(Frame(time_s, None), np.full((32, 32, 3), 2 * time_s, np.uint8), 0)
+    evidence = raised(workspace, closed, time_s=60.2).evidence
     act(workspace, current_alarms(workspace)[0].handling, State.RESOLVED, "Ana", "Sealed")
-    frames.append(raised(workspace, runs["open"][0]).evidence)
-    for name, (_, run) in runs.items():
-        shows(run, age_s=86_400 * (29 if name == "recent" else 31))
+    for name, (_, own) in runs.items():
+        shows(own, age_s=86_400 * (29 if name == "recent" else 31))
 
-    def kept():
+    def freed():
         with runs["running"][1].lock():
-            remove_old_recordings(workspace)
-        return [name for name, (_, run) in runs.items() if run.video.exists()]
+            trim_old_recordings(workspace)
+        return [name for name, (_, own) in runs.items() if REMOVED in own.notes()]
 
-    assert kept() == list(runs)
+    assert freed() == []
     configure(workspace, "keep_recordings_days = 30")
-    assert kept() == ["open", "running", "recent"]
-    assert all(frame.exists() for frame in frames) and runs["closed"][1].notes() == (REMOVED,)
+    assert freed() == ["quiet", "closed"]
+    assert [name for name, (_, own) in runs.items() if not own.video.exists()] == ["quiet"] and evidence.exists()
+    with open_recording(run.video) as trimmed:
+        times_s = {round(frame.time) for frame in trimmed.frames()}
+    assert {0, *range(50, 80)} <= times_s and not times_s & {*range(20, 30), *range(100, 120)}
+    source = source_of(workspace, inspections.find(workspace, closed), 0)
+    assert still(source, 65).mean() == pytest.approx(130, abs=3)
