@@ -8,12 +8,13 @@ import click
 
 from app.commands._options import fps_option
 from pipelines.chainage import LAST_RING, Anchor, parse_chainage
-from pipelines.scan.settings import ScanSettings, Units, UpAxis
+from pipelines.scan.settings import Labels, ScanSettings, Units, UpAxis
 
 
 @click.command(short_help="Analyse scans, videos, pictures and bags as one inspection.")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False), metavar="FILE...")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Also write the tables to this folder.")
+@click.option("--labelled-cloud", is_flag=True, help="With --out, also write each scan with every point's label.")
 @click.option("--name", default="", help="The inspection's name.  [default: the first file's]")
 @click.option("--line", default="", help="The line that it belongs to.")
 @click.option("--track", default="", help="Which track or bore of the line, such as Up. Each has its own chainage.")
@@ -28,6 +29,13 @@ from pipelines.scan.settings import ScanSettings, Units, UpAxis
 @click.option("--design", metavar="NAME|FILE", help="The ring design.  [default: found from the scan]")
 @click.option("--units", type=click.Choice(get_args(Units)), help="Of the coordinates.  [default: the file's, else m]")
 @click.option("--up", type=click.Choice(get_args(UpAxis)), help="The vertical axis.  [default: z, if the floor agrees]")
+@click.option(
+    "--labels",
+    type=click.Choice(get_args(Labels)),
+    default="both",
+    show_default=True,
+    help="Who labels the points. Geometry is quicker, and knows no classes of fitting.",
+)
 @click.option(
     "--limits", type=click.Path(path_type=Path), metavar="FILE", help="Limits as TOML.  [default: the workspace's]"
 )
@@ -46,9 +54,11 @@ from pipelines.scan.settings import ScanSettings, Units, UpAxis
 @click.option(
     "--date", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="The survey's.  [default: not stated]"
 )
+@click.option("--cluster", metavar="HOST:PORT|auto", help="Spread the work over this Ray cluster.")
 def analyze(
     files: tuple[Path, ...],
     out: Path | None,
+    labelled_cloud: bool,
     name: str,
     line: str,
     track: str,
@@ -58,6 +68,7 @@ def analyze(
     design: str | None,
     units: Units | None,
     up: UpAxis | None,
+    labels: Labels,
     limits: Path | None,
     speed: tuple[float, ...],
     video_start: tuple[str, ...],
@@ -66,6 +77,7 @@ def analyze(
     fps: float,
     no_describe: bool,
     date: datetime | None,
+    cluster: str | None,
 ) -> None:
     """Analyse scans, videos, pictures, ROS bags and folders of them as one inspection, and store it for the dashboard.
 
@@ -74,12 +86,17 @@ def analyze(
     A bag with odometry needs no speed.
     Exits 0 when the analysis ran, whatever it found.
     """
+    if labelled_cloud and out is None:
+        raise click.UsageError("--labelled-cloud needs a folder to write to. Give --out.")
     from app.terminal import progress_line, show_stored
+    from pipelines.cluster import joined
+    from pipelines.inspection import read_inspection
     from pipelines.limits import read_limits
     from pipelines.line import prepare
     from pipelines.predictors import configured_server
     from pipelines.request import Options, Request
     from pipelines.run import run_inspection
+    from pipelines.store import inspections
     from pipelines.store.designs import find_design
     from pipelines.store.workspace import Workspace
     from pipelines.video.positions import placements
@@ -87,8 +104,9 @@ def analyze(
     workspace = Workspace.open()
     anchor = Anchor(None if start_chainage is None else parse_chainage(start_chainage), first_ring)
     starts_m = [parse_chainage(text) for text in video_start]
+    ring_design = None if design is None else find_design(workspace, design)
     options = Options(
-        scan=ScanSettings(reverse, None if design is None else find_design(workspace, design), units, up),
+        scan=ScanSettings(reverse, ring_design, units, up, labels=labels),
         anchor=anchor,
         limits=None if limits is None else read_limits(limits),
         fps=fps,
@@ -101,7 +119,13 @@ def analyze(
     # Read now, so that a fault in the workspace's limits does not wait for the analysis.
     graded_against = options.limits or workspace.limits()
     request = Request(files=files, name=name, line=line, options=options)
-    with progress_line() as progress:
-        stored = run_inspection(workspace, request, progress, configured_server())
+    with joined(cluster) as nodes, progress_line() as progress:
+        stored = run_inspection(workspace, request, progress, configured_server(), nodes)
     show_stored(workspace, stored, graded_against, out)
+    if labelled_cloud and out:
+        from pipelines.reports.cloud import write_labelled_clouds
+
+        inspection = read_inspection(workspace, inspections.find(workspace, stored), graded_against)
+        for path in write_labelled_clouds(inspection, out):
+            click.echo(f"Wrote {path}.")
     prepare(workspace, stored)

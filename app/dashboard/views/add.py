@@ -16,7 +16,7 @@ from pipelines.errors import InputError
 from pipelines.folders import SUFFIXES, find_files
 from pipelines.limits import read_limits
 from pipelines.request import Options, Request
-from pipelines.scan.settings import ScanSettings, Units, UpAxis
+from pipelines.scan.settings import Labels, ScanSettings, Units, UpAxis
 from pipelines.store import jobs
 from pipelines.store.designs import all_designs
 from pipelines.video.positions import Placement
@@ -86,11 +86,14 @@ def show() -> None:
 
 def _scan_fields(reverse: bool) -> ScanSettings:
     designs = {design.name: design for design in all_designs(data.workspace())}
-    design = st.selectbox("Ring design", list(designs), index=None, placeholder="Found from the scan")
+    left, right = st.columns(2)
+    design = left.selectbox("Ring design", list(designs), index=None, placeholder="Found from the scan")
+    labellers, quicker = get_args(Labels), "Geometry is quicker, and knows no classes of fitting."
+    labels = right.selectbox("Point labels", labellers, labellers.index(ScanSettings().labels), help=quicker)
     left, right = st.columns(2)
     units = left.selectbox("Units", get_args(Units), index=None, placeholder="The file's own, else metres")
     up = right.selectbox("Vertical axis", get_args(UpAxis), index=None, placeholder="z, if the floor agrees")
-    return ScanSettings(reverse, designs[design] if design else None, units, up)
+    return ScanSettings(reverse, designs[design] if design else None, units, up, labels=labels)
 
 
 def _path(text: str) -> Path:
