@@ -8,6 +8,7 @@ under 100 were used in development.
 
 import time
 from collections import Counter
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -163,7 +164,8 @@ def m3c2(first: TunnelSpec, second: TunnelSpec, truth: Truth, tally: Counter) ->
 @click.option("--py4dgeo", "baseline", is_flag=True, help="Also run M3C2. Install py4dgeo first.")
 def main(first_seed: int, count: int, length: float, spacing: float, moved: float, baseline: bool) -> None:
     tally, limits_mm, last = Counter(), [], None
-    with TemporaryDirectory(prefix="tunnelscope-change-") as folder:
+    # py4dgeo writes a log where it runs.
+    with TemporaryDirectory(prefix="tunnelscope-change-") as folder, chdir(folder):
         workspace = Workspace.open(Path(folder))
         for seed in range(first_seed, first_seed + count):
             first, second = surveys(seed, length, spacing, moved)

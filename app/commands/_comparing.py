@@ -15,7 +15,7 @@ from pipelines.change.pairs import FALSE_RATE
 from pipelines.errors import InputError
 from pipelines.predictors import configured_server
 from pipelines.reports import words
-from pipelines.reports.change import hazards_words, scans_words
+from pipelines.reports.change import comparison_notes, hazards_words, scans_words
 from pipelines.reports.footage import range_words
 from pipelines.request import Request
 from pipelines.run import run_inspection
@@ -86,6 +86,8 @@ def show(comparisons: Sequence[Comparison]) -> None:
         click.echo(f"  {line}")
     for it in comparisons[1:]:
         click.echo(f"  Since {it.before.record.name} ({words.date_words(it.before)}): {scans_words(it)}")
+    for note in comparison_notes(latest):
+        click.echo(f"  Note: {note}")
 
 
 def _joint_lines(comparison: Comparison) -> Iterator[str]:
@@ -107,7 +109,6 @@ def _joint_lines(comparison: Comparison) -> Iterator[str]:
         yield f"{pair['kind'].capitalize()}-ring at {place}: {words.change_words(pair)}"
     if len(digest.changed) > EVENTS_SHOWN:
         yield f"... and {words.counted(len(digest.changed) - EVENTS_SHOWN, 'more joint')}"
-    yield from (f"Note: {note}" for note in steps.notes)
 
 
 def _hazard_lines(comparison: Comparison) -> Iterator[str]:

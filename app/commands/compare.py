@@ -19,7 +19,7 @@ def compare(inspections: tuple[str, ...], out: Path | None, same_ring: str | Non
 
     Give stored inspections by name or id, or scan files, oldest first; stated survey dates overrule that order. The
     last two are compared, and any before them add to the trends. One alone is compared with the earlier ones of its
-    track. Exits 1 if the rings cannot be matched.
+    track. Exits 1 if the rings cannot be matched, or there is nothing to compare.
     """
     from app.commands import _comparing
     from pipelines.change.comparison import Comparison
@@ -42,3 +42,5 @@ def compare(inspections: tuple[str, ...], out: Path | None, same_ring: str | Non
         click.echo(f"\nTables written to {out}.")
     if refusal := comparisons[0].refusal:
         raise TunnelscopeError(f"{refusal} Use --same-ring N=M, with --opposite if they run in opposite directions.")
+    if not (comparisons[0].has_rings or comparisons[0].has_footage):
+        raise TunnelscopeError("Nothing could be compared. Give two scans with rings, or two inspections with footage.")

@@ -75,8 +75,8 @@ class Comparison:
         return self.before.simulated or self.after.simulated
 
     @property
-    def has_scans(self) -> bool:
-        return bool(self.before.scan and self.after.scan)
+    def has_rings(self) -> bool:
+        return all(it.scan and it.scan.rings for it in (self.before, self.after))
 
     @property
     def has_footage(self) -> bool:
@@ -90,7 +90,7 @@ class Comparison:
     @cached_property
     def steps(self) -> StepChanges | None:
         """None without two scans whose rings could be paired."""
-        if not self.has_scans or "refusal" in (tables := self._tables).facts:
+        if not self.has_rings or "refusal" in (tables := self._tables).facts:
             return None
         return StepChanges(tables.facts["opposite"], tuple(tables.facts["notes"]), **tables.frames)
 
@@ -102,7 +102,7 @@ class Comparison:
 
     @cached_property
     def digest(self) -> Digest:
-        if not self.has_scans:
+        if not self.has_rings:
             return Digest(None, Counts())
         tables = derived(self.after.workspace, f"change-digest/{self._slot}", self.key, self._digested)
         counts, shared_m = Counts(**tables.facts.get("counts", {})), tuple(map(tuple, tables.facts.get("shared_m", ())))

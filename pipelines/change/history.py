@@ -72,7 +72,7 @@ def changed_joints(found: Iterable[Comparison]) -> pd.DataFrame:
 
     Where two of `comparisons` overlap, the one over the shorter time speaks.
     """
-    tables, spoken = [], defaultdict(lambda: spans.merged([]))
+    tables, spoken = [], defaultdict[Synopsis, np.ndarray](lambda: spans.merged([]))
     for it in found:
         if it.digest.changed is not None:
             changed = it.digest.changed[~spans.holds(spoken[it.after], it.digest.changed["chainage_m"])]

@@ -90,7 +90,7 @@ def evidence(one: Prints, other: Prints, crossed: bool = False) -> np.ndarray:
 
     alike = dot(one.pockets, other.pockets)
     pockets = (alike > SAME_POCKETS) * np.minimum(own(one.pocket_rarity), other.pocket_rarity)
-    pockets -= (alike < OTHER_POCKETS) & own(one.pockets.any(axis=1)) & other.pockets.any(axis=1)
+    pockets -= (alike < OTHER_POCKETS) & own(one.pockets.sum(axis=1) > 0) & other.pockets.any(axis=1)
 
     # Half the weight is kept for a slipping odometer, which makes widths meaningless.
     spread_m = np.maximum(np.hypot(own(one.width_spread_m), other.width_spread_m), WIDTH_SIGMA_M)

@@ -176,7 +176,7 @@ def _walk(before: Survey, after: Survey, seed: tuple[int, int], before_rows: ran
         for survey, start, rows in ((before, seed[0], before_rows), (after, seed[1], after_rows)):
             ahead = survey.rings.iloc[np.arange(start, rows.stop if sign > 0 else rows.start - 1, sign)]
             sides.append(np.column_stack([sign * ahead[faces].to_numpy(float), ahead["partial"].to_numpy(float)]))
-        found |= {(seed[0] + sign * i, seed[1] + sign * j) for i, j in _in_step(*sides, tolerance_m=tolerance_m)}
+        found |= {(seed[0] + sign * i, seed[1] + sign * j) for i, j in _in_step(sides[0], sides[1], tolerance_m)}
     return np.array(sorted(found))
 
 

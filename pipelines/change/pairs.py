@@ -120,7 +120,7 @@ def _pooled(twins: pd.DataFrame) -> pd.DataFrame:
     both = twins.dropna(subset=["step_mm", "before_mm"])
     weight, change_mm = (
         1 / (both["sigma_mm"] ** 2 + both["before_sigma_mm"] ** 2 + 1e-4),
-        both.eval("step_mm - before_mm"),
+        both["step_mm"] - both["before_mm"],
     )
     terms = {"weight": 1, "after": both["step_mm"], "change": change_mm, "square": change_mm**2}
     sums = pd.DataFrame({name: weight * term for name, term in terms.items()}).groupby(both["pair"]).sum()

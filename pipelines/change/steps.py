@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.change.matching import Match, SameRing, match_rings
-from pipelines.change.pairs import MOST_SHARED_MM, Verdict, moved_segments, pair_changes, pair_numbers
+from pipelines.change.pairs import MOST_SHARED_MM, moved_segments, pair_changes, pair_numbers
 from pipelines.change.survey import Survey
 from pipelines.change.twins import twin_readings
 from pipelines.inspection import GradedScan
@@ -52,6 +52,8 @@ def compare_scans(before: GradedScan, after: GradedScan, stated: SameRing | None
     twins = twin_readings(match)
     twins["pair"] = pair_numbers(match, twins)
     pairs, shared_mm = pair_changes(match, twins)
+    limit_mm = np.where(twins["joint"] == 0, after.limits.inter_ring_mm, after.limits.intra_ring_mm)
+    over = twins[twins["step_mm"].abs() > limit_mm]
     columns = ["ring", "chainage_m"]
     earlier = match.before.rings[columns].iloc[match.rows[:, 0]].add_prefix("before_").reset_index(drop=True)
     later = match.after.rings.iloc[match.rows[:, 1]].reset_index(drop=True)
@@ -63,26 +65,28 @@ def compare_scans(before: GradedScan, after: GradedScan, stated: SameRing | None
         earlier=twins[["reading", "before_mm"]].dropna().astype({"reading": "int32", "before_mm": "float32"}),
         pairs=pairs,
         segments=moved_segments(pairs),
-        courses=_courses(after.events, pairs, twins),
-        remeasured=_remeasured(before.events, after, twins),
+        courses=_courses(after.events, pairs, over.assign(ring=match.after.numbers[over["row"]])),
+        remeasured=_remeasured(before.events, twins, over),
     )
 
 
-def _courses(events: pd.DataFrame, pairs: pd.DataFrame, twins: pd.DataFrame) -> pd.DataFrame:
-    """A step that only noise has carried over its limit is not new."""
-    own = (
-        events[["reading", "limit_mm"]].merge(twins[["reading", "pair"]]).join(pairs.drop(columns="reading"), on="pair")
+def _courses(events: pd.DataFrame, pairs: pd.DataFrame, over: pd.DataFrame) -> pd.DataFrame:
+    """By all the pairs that an event's readings `over` the limit lie in. Noise alone makes no step new or worse."""
+    own = events[["reading", "ring", "joint", "limit_mm", "from_angle_deg", "to_angle_deg"]].merge(
+        over[["ring", "joint", "angle_deg", "pair"]]
     )
-    own = own[own["verdict"] != Verdict.NOT_COMPARED]
-    grown = np.where(own["before_peak_mm"] <= own["limit_mm"], Course.NEW, Course.WORSE)
-    return own.assign(course=np.where(own["worse"], grown, Course.PERSISTING))[["reading", "course", "change_mm"]]
+    past_deg, width_deg = ((own[end] - own["from_angle_deg"]) % 360 for end in ("angle_deg", "to_angle_deg"))
+    own = own[(past_deg <= width_deg) | (own["joint"] > 0)]
+    own = own.join(pairs[["change_mm", "before_peak_mm", "worse"]], on="pair").dropna(subset="change_mm")
+    own["was_over"] = (own["before_peak_mm"] > own["limit_mm"]).groupby(own["reading"]).transform("any")
+    own = own.sort_values(["worse", "change_mm"], key=abs).drop_duplicates("reading", keep="last")
+    course = np.select([~own["worse"], own["was_over"]], [Course.PERSISTING, Course.WORSE], Course.NEW)
+    return own.assign(course=course)[["reading", "course", "change_mm"]]
 
 
-def _remeasured(events: pd.DataFrame, after: GradedScan, twins: pd.DataFrame) -> pd.DataFrame:
+def _remeasured(events: pd.DataFrame, twins: pd.DataFrame, over: pd.DataFrame) -> pd.DataFrame:
     """An old event stands unless its own place was measured again, or its two segments still exceed the limit."""
-    limit_mm = np.where(twins["joint"] == 0, after.limits.inter_ring_mm, after.limits.intra_ring_mm)
-    exceeds = (twins["step_mm"].abs() > limit_mm).groupby(twins["pair"]).transform("any")
-    again = twins.loc[twins["step_mm"].notna() | exceeds, "before_reading"]
+    again = twins.loc[twins["step_mm"].notna() | twins["pair"].isin(over["pair"]), "before_reading"]
     return events.loc[events["reading"].isin(again), ["reading"]]
 
 

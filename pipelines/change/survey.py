@@ -4,6 +4,7 @@ Rings are rows here, from 0 at the lower end. `numbers` gives what users call th
 """
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from pipelines.inspection import GradedScan
 # The analysis reads each inter-ring joint once in each of these sectors, which lie evenly about the crown.
 SECTOR_DEG = 4
 SECTORS = 360 // SECTOR_DEG
+Angles = TypeVar("Angles", np.ndarray, pd.Series)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,6 @@ def sector_of(angle_deg: np.ndarray) -> np.ndarray:
     return np.floor((angle_deg + 180) / SECTOR_DEG).astype(int) % SECTORS
 
 
-def wrap_deg(angle_deg: np.ndarray) -> np.ndarray:
+def wrap_deg(angle_deg: Angles) -> Angles:
     """Into (-180, 180]."""
     return 180 - (180 - angle_deg) % 360

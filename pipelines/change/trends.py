@@ -1,6 +1,7 @@
 """Each pair of segments through several surveys, all seen as the latest sees it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ def steps_through_time(comparisons: Sequence[Comparison], ring: int | None = Non
     The comparisons share their later survey and are latest first. Each covers readings of its own, so the steps are
     the latest less each change, and not means over different places. `day` is NaN where the date was not stated.
     """
-    tables = []
+    tables: list[pd.DataFrame] = []
     for it in comparisons:
         if it.steps:
             pairs = it.steps.pairs if ring is None else it.steps.pairs[it.steps.pairs["ring"] == ring]
@@ -47,7 +48,7 @@ def rates(through_time: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"rate_mm_per_year": slope, "rate_sigma_mm_per_year": spread**-0.5}).reset_index()
 
 
-def _dated(comparison: Comparison, which: str) -> dict[str, object]:
+def _dated(comparison: Comparison, which: str) -> dict[str, Any]:
     record = getattr(comparison, which).record
     day = float(record.surveyed_on.toordinal()) if record.surveyed_on else np.nan
     return {"inspection": record.name, "date": record.when.isoformat(), "day": day}

@@ -50,8 +50,8 @@ def comparison_files(comparisons: Sequence[Comparison]) -> dict[str, str]:
 
 
 def scans_words(comparison: Comparison) -> str:
-    if not comparison.has_scans:
-        return "Joints were not compared: that needs a scan in both inspections."
+    if not comparison.has_rings:
+        return "Joints were not compared: that needs a scan with rings in both inspections."
     if comparison.steps is None:
         return f"Joints were not compared. {comparison.refusal}"
     way = " The scans run in opposite directions." * comparison.steps.opposite
@@ -66,6 +66,20 @@ def hazards_words(comparison: Comparison) -> str:
     if comparison.has_footage:
         return "No video hazard was detected in either."
     return "Video hazards were not compared: that needs footage in both inspections."
+
+
+def comparison_notes(comparison: Comparison) -> list[str]:
+    """Users should see each one."""
+    both = comparison.before, comparison.after
+    before, after = (it.record for it in both)
+    notes = list(comparison.steps.notes) if comparison.steps else []
+    if before.surveyed_on and after.surveyed_on and before.surveyed_on > after.surveyed_on:
+        notes.append("The inspection chosen as earlier has the later date, so every change is reversed.")
+    if (before.line, before.track) != (after.line, after.track) and comparison.hazards:
+        notes.append("These are of different lines or tracks. Video hazards are matched by chainage alone.")
+    if outdated := [it.record.name for it in both if it.outdated]:
+        notes.append(f"Another version analysed {' and '.join(outdated)}. Analyse again to compare like with like.")
+    return notes
 
 
 def _hazard_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
@@ -92,7 +106,7 @@ def _summary(comparisons: Sequence[Comparison]) -> dict[str, Any]:
         "false_rate_per_joint": FALSE_RATE,
         "earlier": [_described(it.before) | {"matched": it.steps is not None} for it in comparisons[1:]],
         "method": basis.METHOD,
-        "notes": list(latest.steps.notes) if latest.steps else [],
+        "notes": comparison_notes(latest),
     }
 
 

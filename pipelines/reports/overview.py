@@ -19,9 +19,10 @@ from pipelines.control.hazards import hazard_handlings
 from pipelines.reports.words import length_words, share_words
 from pipelines.store.derived import Tables, derived
 from pipelines.store.digests import digest_of_values
+from pipelines.store.inspections import newest_first
 from pipelines.store.live import replays
 from pipelines.store.workspace import Workspace
-from pipelines.synopsis import Synopsis
+from pipelines.synopsis import Synopsis, synopsis_of
 from pipelines.video.scenes import Level
 
 WORST_PLACES = 10
@@ -50,20 +51,36 @@ class Standing:
     filmed_m: float
     readings: int
     measured: int
+    judged: bool
+    """Whether any step was measured or any picture was usable, without which no finding means nothing."""
+    refilmed: bool
+    """Whether two runs had a place in view."""
 
     @property
     def name(self) -> str:
         return " · ".join(filter(None, (self.line, self.track)))
 
     @property
-    def coverage_words(self) -> tuple[str, str, str]:
-        """Joints changed, scanned and filmed."""
-        changed = f"{self.joints_changed:,} of {self.joints_compared:,}" if self.joints_compared else "not compared"
-        scanned, filmed = (
-            f"{length_words(length_m)} ({share_words(length_m, self.known_m)})" if length_m else "none"
-            for length_m in (self.scanned_m, self.filmed_m)
-        )
-        return changed, scanned, filmed
+    def compared(self) -> bool:
+        return bool(self.joints_compared or self.open > self.not_compared or self.refilmed)
+
+    @property
+    def cells(self) -> dict[str, str]:
+        """By heading. A count that rests on nothing is not given as 0."""
+
+        def count(value: int, known: bool) -> str:
+            return f"{value:,}" if known else "unknown"
+
+        def length(length_m: float) -> str:
+            return f"{length_words(length_m)} ({share_words(length_m, self.known_m)})" if length_m else "none"
+
+        changed = f"{self.joints_changed:,} of {self.joints_compared:,}" if self.joints_compared else "unknown"
+        return {
+            **{"Line": self.name + " (simulated)" * self.simulated, "Latest": str(self.latest)},
+            **{"Open": count(self.open, self.judged), "High": count(self.high, self.judged)},
+            **{"New": count(self.new, self.compared), "Worse": count(self.worse, self.compared)},
+            **{"Joints changed": changed, "Scanned": length(self.scanned_m), "Filmed": length(self.filmed_m)},
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,27 +120,34 @@ class Overview:
     def headlines(self) -> list[tuple[str, str, str]]:
         """Label, value and detail of: open, new or worse, joints changed, scanned, filmed."""
         total = self.total
-        grown = f"{total('new'):,} new, {total('worse'):,} worse, {total('not_compared'):,} not compared"
-        unknown = total("not_compared") == total("open") and not total("joints_compared")
+        found = f"{total('open'):,}", f"of which {total('high'):,} high"
+        left = f"; {total('not_compared'):,} not compared" * bool(total("not_compared"))
+        grown = f"{total('new') + total('worse'):,}", f"of which {total('new'):,} new{left}"
         changed = f"{total('joints_changed'):,}", f"of {total('joints_compared'):,} compared"
-        measured = f", {share_words(total('measured'), total('readings'))} of readings measured" * bool(
-            total("readings")
-        )
+        measured = f", {share_words(total('measured'), total('readings'))} of readings measured"
         extent = f"of {length_words(total('known_m'))}"
         return [
-            ("Open findings", f"{total('open'):,}", f"{total('high'):,} high"),
-            ("New or worse", "Unknown" if unknown else f"{total('new') + total('worse'):,}", grown),
+            ("Open findings", *(found if total("judged") else ("Unknown", "no step measured, no usable picture"))),
+            ("New or worse", *(grown if total("compared") else ("Unknown", "nothing to compare with"))),
             ("Joints changed", *(changed if total("joints_compared") else ("Unknown", "no two surveys compared"))),
-            ("Scanned", length_words(total("scanned_m")), extent + measured),
+            ("Scanned", length_words(total("scanned_m")), extent + measured * bool(total("readings"))),
             ("Filmed", length_words(total("filmed_m")), extent),
         ]
+
+    @property
+    def nothing_open(self) -> str:
+        """What to say where there is no worst place."""
+        if self.total("judged"):
+            return "Nothing is open in what was measured and filmed."
+        return "No step was measured and no picture was usable, so the tunnel's state is unknown."
 
     @cached_property
     def worst(self) -> pd.DataFrame:
         """The worst open finding at each of the worst places, with the count of `others` there."""
         inspection, chainage_m = pd.factorize(self.open["inspection"])[0], self.open["chainage_m"].to_numpy()
         is_step, left = self.open["reading"].notna().to_numpy(), np.ones(len(self.open), bool)
-        rows, others = [], []
+        rows: list[int] = []
+        others = []
         while left.any() and len(rows) < WORST_PLACES:
             row = int(left.argmax())
             left[row] = False
@@ -158,7 +182,7 @@ def overview_of(workspace: Workspace, synopses: Sequence[Synopsis], only: Collec
     table = found.table[found.table["inspection"].isin(inspections)]
     states = np.full(len(table), State.OPEN.value, object)
     rows = table.groupby("inspection").indices
-    for own, decided in _states(workspace, inspections).items():
+    for own, decided in states_of(workspace, inspections).items():
         for row, hazard in zip(rows.get(own, ()), table["id"].iloc[rows.get(own, [])].tolist(), strict=True):
             states[row] = decided.get(hazard, State.OPEN.value)
     superseded = table["superseded_by"].isin(inspections)
@@ -169,6 +193,11 @@ def overview_of(workspace: Workspace, synopses: Sequence[Synopsis], only: Collec
     return Overview(inspections, everything, _worst_first(table), changed, attempts)
 
 
+def prepare_overview(workspace: Workspace) -> None:
+    """Make every synopsis and comparison that is not kept yet, so that no page has to."""
+    overview_of(workspace, [synopsis_of(workspace, record) for record in newest_first(workspace)])
+
+
 def _worst_first(table: pd.DataFrame) -> pd.DataFrame:
     """By level; then what is new or worse; then by share of the limit, which a hazard in view outranks."""
     rank = table["level"].map({level.value: level.rank for level in Level}).to_numpy(int)
@@ -177,7 +206,7 @@ def _worst_first(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.lexsort((-share, gone, ~grown, -rank))].reset_index(drop=True)
 
 
-def _states(workspace: Workspace, inspections: dict[str, Synopsis]) -> dict[str, dict[str, str]]:
+def states_of(workspace: Workspace, inspections: dict[str, Synopsis]) -> dict[str, dict[str, str]]:
     """By inspection and hazard, wherever someone has acted."""
     with workspace.reading() as database:
         query = "SELECT inspection, max(id) FROM decisions WHERE kind = ? GROUP BY inspection"
@@ -215,7 +244,8 @@ def _standing(track: list[Synopsis], counts: dict, changed: dict, attempts: Sequ
     own, newest = {it.record.id for it in track}, track[-1].record
     scans = [it.scan for it in track if it.scan]
     scanned = spans.merged([span for scan in scans if not scan.assumed for span in scan.seen])
-    filmed = spans.merged([(part.from_m, part.to_m) for it in track for part in it.watched if part.usable])
+    runs = [[(part.from_m, part.to_m) for part in it.watched if part.usable] for it in track]
+    filmed = spans.merged([span for run in runs for span in run])
     ends_m = [end_m for scan in scans if not scan.assumed for end_m in (scan.start_m, scan.end_m)]
     ends_m += [end_m for it in track for part in it.watched for end_m in (part.from_m, part.to_m)]
     # A scan whose chainage is assumed lies nobody knows where, unless it was matched to an earlier one.
@@ -243,4 +273,11 @@ def _standing(track: list[Synopsis], counts: dict, changed: dict, attempts: Sequ
         filmed_m=spans.length_m(filmed),
         readings=sum(scan.readings for scan in scans),
         measured=sum(scan.measured for scan in scans),
+        judged=any(scan.measured for scan in scans) or any(map(_has_pictures, track)),
+        refilmed=sum(spans.length_m(spans.merged(run)) for run in runs) > spans.length_m(filmed) + 1,
     )
+
+
+def _has_pictures(synopsis: Synopsis) -> bool:
+    footage = synopsis.footage
+    return bool(synopsis.hazards or (footage and (footage.analysed_s or footage.level != Level.UNKNOWN)))

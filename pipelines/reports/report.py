@@ -10,7 +10,7 @@ import pandas as pd
 from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import Status
 from pipelines.reports import basis
-from pipelines.reports.overview import Overview
+from pipelines.reports.overview import Overview, Standing
 from pipelines.reports.summary import finding
 from pipelines.reports.tables import as_csv
 from pipelines.reports.words import counts_words
@@ -78,7 +78,7 @@ class Report:
         names = self.inspections["inspection"]
         changed = self._placed(overview.changed.rename(columns={"after": "inspection"}))
         return {
-            "Lines": pd.DataFrame(overview.tracks).astype({"latest": "str"}),
+            "Lines": _lines(overview.tracks),
             "Worst places": self._placed(overview.worst)[[*OWNER, *FINDING, "others"]],
             "Findings": self._placed(overview.findings)[[*OWNER, *FINDING]],
             "Changes": changed.assign(since=changed["before"].map(names))[[*OWNER, "since", *CHANGE]],
@@ -95,7 +95,9 @@ class Report:
     def csv(self) -> bytes:
         """A row for each finding, and one for each inspection that has none. Any row can be quoted alone."""
         findings = self.overview.findings
-        without = self.inspections.index[~self.inspections["only_compared_against"]].difference(findings["inspection"])
+        without = self.inspections.index[~self.inspections["only_compared_against"]].difference(
+            findings["inspection"].tolist()
+        )
         rows = pd.concat([findings, pd.DataFrame({"inspection": without})], ignore_index=True)
         owners = self.inspections.loc[rows["inspection"]].reset_index(drop=True)
         methods = (f"{basis.METHOD['Steps']} {basis.METHOD['Change']}", basis.METHOD["Video"])
@@ -118,6 +120,15 @@ class Report:
             chainage=table["chainage_m"].map(format_chainage, na_action="ignore").astype("str"),
             clock=table["angle_deg"].map(clock_position, na_action="ignore").astype("str"),
         )
+
+
+def _lines(tracks: list[Standing]) -> pd.DataFrame:
+    """A count that rests on nothing is empty."""
+    table = pd.DataFrame(tracks).astype({"latest": "str"})
+    known = dict.fromkeys(("open", "high"), table["judged"]) | {"joints_changed": table["joints_compared"] > 0}
+    known |= dict.fromkeys(("new", "worse"), pd.Series([it.compared for it in tracks]))
+    counts = {name: table[name].where(where) for name, where in known.items()}
+    return table.assign(**counts).drop(columns=["judged", "refilmed"])
 
 
 def _described(synopsis: Synopsis) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from pipelines.change.steps import Course
 from pipelines.reports.footage import range_words
 from pipelines.synopsis import Synopsis
 
-Row = Mapping[Any, Any]
+Row = Mapping[Any, Any] | pd.Series
 
 COURSE: dict[str, str] = {
     Course.NEW: "New",
@@ -42,8 +42,8 @@ def date_words(synopsis: Synopsis) -> str:
 def where_words(row: Row, synopsis: Synopsis) -> str:
     """Of a finding, or of a pair or segment in a scan."""
     if pd.isna(row.get("ring")):
-        ends_m = (None, None) if pd.isna(row["from_chainage_m"]) else (row["from_chainage_m"], row["to_chainage_m"])
-        return range_words(*ends_m)
+        ends_m = row["from_chainage_m"], row["to_chainage_m"]
+        return range_words(None, None) if pd.isna(ends_m[0]) else range_words(*ends_m)
     assumed = " (assumed)" * bool(synopsis.scan and synopsis.scan.assumed)
     return (
         f"ring {row['ring']}, {format_chainage(row['chainage_m'])}{assumed}, {clock_position(row['angle_deg'])} o'clock"

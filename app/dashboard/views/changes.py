@@ -52,6 +52,9 @@ def show_changes(comparison: Comparison, surveys: Sequence[Synopsis]) -> None:
         f"{words.pair_words(chosen)}: {words.change_words(chosen)}",
         [Badge(label, status)],
     )
+    segments = comparison.steps.segments
+    moved = segments[segments["ring"].isin((chosen["first_ring"], chosen["ring"]))].to_dict("records")
+    markup.notes(f"Ring {it['ring']}: {words.moved_words(it).lower()}, against its neighbours." for it in moved)
     left, right = st.columns((3, 2), gap="medium")
     with left:
         own = pairs[(pairs["ring"] == chosen["ring"]) & (pairs["kind"] == chosen["kind"])]
@@ -84,8 +87,8 @@ def _by_ring(key: str, _comparison: Comparison) -> pd.DataFrame:
 
 def _chosen(pairs: pd.DataFrame, rings: pd.DataFrame) -> pd.Series:
     ring, pair = (pd.to_numeric(st.query_params.get(name, ""), errors="coerce") for name in ("ring", "pair"))
-    if pair in pairs.index and pairs.at[pair, "ring"] == ring:
-        return pairs.loc[pair]
+    if pair in pairs.index and pairs.at[int(pair), "ring"] == ring:
+        return pairs.iloc[int(pair)]
     asked = rings[rings["ring"] == ring]
     return (asked if len(asked) else rings).iloc[0]
 

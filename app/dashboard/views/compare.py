@@ -22,7 +22,7 @@ from pipelines.change.steps import Course
 from pipelines.errors import InputError
 from pipelines.grading import Status
 from pipelines.reports import words
-from pipelines.reports.change import comparison_files, hazards_words, scans_words
+from pipelines.reports.change import comparison_files, comparison_notes, hazards_words, scans_words
 from pipelines.reports.footage import range_words
 from pipelines.store.live import replays
 from pipelines.synopsis import Synopsis
@@ -58,7 +58,7 @@ def show() -> None:
         _match_form(comparison)
         archive = lambda: _zipped([Comparison.of(it, after) for it in surveys])  # noqa: E731
         st.download_button("Download tables", archive, "comparison.zip", "application/zip", on_click="ignore")
-    markup.notes([*_notes(comparison), *(comparison.steps.notes if comparison.steps else ())])
+    markup.notes(comparison_notes(comparison))
     if comparison.steps and len(comparison.steps.pairs):
         show_changes(comparison, surveys)
     else:
@@ -84,7 +84,7 @@ def _chosen(synopses: Sequence[Synopsis]) -> tuple[Synopsis | None, Synopsis]:
         st.selectbox(
             label,
             list(labels),
-            None,
+            0 if chosen else None,
             labels.__getitem__,
             key=name,
             on_change=lambda: st.query_params.from_dict(kept | {name: st.session_state[name] or ""}),
@@ -96,16 +96,6 @@ def _chosen(synopses: Sequence[Synopsis]) -> tuple[Synopsis | None, Synopsis]:
     choice("before", "Earlier", list(dict.fromkeys([*earlier, *by_id.values()])), before, {"after": after.record.id})
     choice("after", "Later", newest, after, {})
     return before, after
-
-
-def _notes(comparison: Comparison) -> list[str]:
-    before, after = comparison.before.record, comparison.after.record
-    notes = ["The inspection chosen as earlier has the later date, so every change is reversed."] * (
-        before.when > after.when
-    )
-    if (before.line, before.track) != (after.line, after.track) and comparison.hazards:
-        notes.append("These are of different lines or tracks. Video hazards are matched by chainage alone.")
-    return notes
 
 
 def _headlines(comparison: Comparison) -> list[Headline]:
@@ -136,7 +126,7 @@ def _headlines(comparison: Comparison) -> list[Headline]:
 
 def _match_form(comparison: Comparison) -> None:
     before, after, stated = comparison.before, comparison.after, comparison.stated
-    if not (before.scan and before.scan.rings and after.scan and after.scan.rings and access.may(Role.OPERATOR)):
+    if not (comparison.has_rings and access.may(Role.OPERATOR)):
         return
     with st.popover("State the match"), st.form("same_ring", border=False):
         markup.quiet("Where the rings cannot be told apart, name one whole ring that both scans hold.")

@@ -76,7 +76,7 @@ def _headlines(overview: Overview) -> list[Headline]:
 def _worst_places(overview: Overview) -> None:
     worst = {f"{it['inspection']}.{it['id']}": it for it in overview.worst.to_dict("records")}
     if not worst:
-        markup.notice("Nothing is open in what was measured and filmed.")
+        markup.notice(overview.nothing_open)
         return
 
     def label(place: str) -> str:
@@ -84,7 +84,7 @@ def _worst_places(overview: Overview) -> None:
         level = Level(finding["level"])
         course = words.course_words(finding)
         course = f"**{course}**" if finding["course"] in (Course.NEW, Course.WORSE) else course
-        return f":{MARK[level]}[{LEVEL[level]}] {markup.literal(words.what_words(finding))} · {course}"
+        return f":{MARK[level]}[{LEVEL[level]}] · {markup.literal(words.what_words(finding))} · {course}"
 
     def caption(finding: Row) -> str:
         own = overview.inspections[finding["inspection"]]
@@ -111,7 +111,7 @@ def _worst_places(overview: Overview) -> None:
 def _evidence(overview: Overview, finding: Row) -> None:
     own, is_step = overview.inspections[finding["inspection"]], pd.notna(finding["reading"])
     record = own.record
-    badges = [Badge(finding["state"].capitalize(), Status.OK), *[markup.SIMULATED] * own.simulated]
+    badges = [Badge(f"State: {finding['state']}", Status.OK), *[markup.SIMULATED] * own.simulated]
     more = f" · {words.counted(finding['others'], 'more step')} over tolerance here" * bool(finding["others"])
     markup.heading("Evidence", f"{record.name}, {words.date_words(own)}{more}", badges)
     with st.container(horizontal=True, gap="medium"):
@@ -134,13 +134,7 @@ def _link(finding: Row) -> links.Link:
 
 def _lines(overview: Overview) -> None:
     markup.heading("Lines", "Shares are of the stretch from end to end of all that was inspected.")
-    rows = [
-        {"Line": it.name + " (simulated)" * it.simulated, "Inspections": it.inspections, "Latest": str(it.latest)}
-        | {"Open": it.open, "High": it.high, "New": it.new, "Worse": it.worse, "Not compared": it.not_compared}
-        | dict(zip(("Joints changed", "Scanned", "Filmed"), it.coverage_words, strict=True))
-        for it in overview.tracks
-    ]
-    st.dataframe(rows, hide_index=True)
+    st.dataframe([it.cells for it in overview.tracks], hide_index=True)
 
 
 def _findings(overview: Overview) -> None:
@@ -166,7 +160,7 @@ def _findings(overview: Overview) -> None:
     if table.empty:
         markup.quiet("None of those that could be compared is new or worse.")
         return
-    link = {"Evidence": st.column_config.LinkColumn(display_text="Open")}
+    link = {"Evidence": st.column_config.LinkColumn(display_text="Show")}
     st.dataframe(list(map(row, table.head(ROWS_SHOWN).to_dict("records"))), hide_index=True, column_config=link)
 
 

@@ -73,26 +73,15 @@ def _summary(paper: Paper, report: Report) -> Iterator[Flowable]:
     yield paper.figures(overview.headlines)
     yield from (paper.text(note, 8, spaceBefore=2) for note in overview.notes)
     yield paper.heading("Lines")
-    columns = {"Line": 3.2, "Latest": 1.6, "Open": 1, "High": 1, "New": 1, "Worse": 1.1}
-    yield paper.table(
-        columns | {"Joints changed": 2.1, "Scanned": 2, "Filmed": 2},
-        [
-            (
-                it.name + " (simulated)" * it.simulated,
-                str(it.latest),
-                *(f"{count:,}" for count in (it.open, it.high, it.new, it.worse)),
-                *it.coverage_words,
-            )
-            for it in overview.tracks
-        ],
-    )
+    rows, shares = [it.cells for it in overview.tracks], (2.6, 1.6, 1.4, 1.4, 1.4, 1.4, 1.6, 1.9, 1.9)
+    yield paper.table(dict(zip(rows[0], shares, strict=True)), [list(row.values()) for row in rows])
 
 
 def _worst(paper: Paper, report: Report) -> Iterator[Flowable]:
     overview = report.overview
     yield paper.heading("Worst places")
     if overview.worst.empty:
-        yield paper.text("Nothing is open in what was measured and filmed.")
+        yield paper.text(overview.nothing_open)
     else:
         yield _findings(paper, overview, overview.worst)
 
@@ -124,7 +113,7 @@ def _along(paper: Paper, report: Report) -> Iterator[Flowable]:
     overview, heading = report.overview, [paper.heading("Along each track")]
     heading.append(paper.quiet("Dark bars were inspected, and nothing is known of the rest. ◆ High, ▲ medium, ■ low."))
     for track in series(overview.inspections.values()):
-        if strip := drawings.track_strip(paper, track, overview.open, overview.changed):
+        if strip := drawings.track_strip(paper, overview, track):
             record = track[-1].record
             name = " · ".join(filter(None, (record.line or record.name, record.track)))
             yield KeepTogether([*heading, paper.text(name[:200], bold=True, spaceBefore=4), strip])
@@ -168,7 +157,7 @@ def _changes(paper: Paper, report: Report) -> Iterator[Flowable]:
         )
         return
     yield paper.table(
-        {"Survey": 3, "Against": 3, "Outcome": 4.5, "Detection limit, median": 1.5},
+        {"Survey": 3, "Against": 3, "Outcome": 5.6, "Detection limit, median": 1.7},
         [
             (
                 *(_source(named[own]) for own in (it.after, it.before)),
@@ -209,7 +198,7 @@ def _open(paper: Paper, report: Report) -> Iterator[Flowable]:
 
 def _inspections(paper: Paper, report: Report) -> Iterator[Flowable]:
     def covered(it: Row) -> str:
-        parts = []
+        parts: list[str] = []
         if pd.notna(it["scanned_m"]):
             ends = " to ".join(format_chainage(it[end]) for end in ("from_chainage_m", "to_chainage_m"))
             parts.append(f"{ends}{' (assumed)' * it['chainage_assumed']}: {length_words(it['scanned_m'])} scanned")

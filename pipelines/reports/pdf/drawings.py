@@ -13,6 +13,7 @@ from reportlab.platypus import Image
 from pipelines import spans
 from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import Status
+from pipelines.reports.overview import Overview
 from pipelines.reports.pdf.paper import BLUE, FAINT, INK, LEVEL, QUIET, RED, RULE, SHADE, WIDTH, Paper
 from pipelines.synopsis import Synopsis
 
@@ -87,11 +88,11 @@ def _ticks(low: float, high: float) -> list[float]:
     return (np.arange(np.ceil(low / step) * step, high, step) + 0.0).tolist()
 
 
-def track_strip(
-    paper: Paper, track: Sequence[Synopsis], findings: pd.DataFrame, changed: pd.DataFrame
-) -> Drawing | None:
+def track_strip(paper: Paper, overview: Overview, track: Sequence[Synopsis]) -> Drawing | None:
     """Coverage, open findings and changed joints along one track. None if nothing of it has a real chainage."""
     placed = {it.record.id: it.scan for it in track if it.scan and not it.scan.assumed}
+    findings, changed = overview.open, overview.changed
+    compared = any(it.counts.compared for it in overview.attempts if it.after in placed)
     lanes = {
         "Scanned": spans.merged([span for scan in placed.values() for span in scan.seen]),
         "Filmed": spans.merged([(part.from_m, part.to_m) for it in track for part in it.watched if part.usable]),
@@ -106,6 +107,10 @@ def track_strip(
         axes.band(extent_m, (lane + 0.15, lane + 0.85), SHADE)
         for span in lanes.get(name, ()):
             axes.band(span, (lane + 0.15, lane + 0.85), QUIET)
+    steps = any(scan.measured for scan in placed.values())
+    for height, judged in ((2.5, compared), (3.5, steps), (4.5, len(lanes["Filmed"]))):
+        if not judged:
+            axes.write(sum(extent_m) / 2, height, "unknown")
     # Of those that would print on one spot, the worst.
     spot_m = (extent_m[1] - extent_m[0]) / 150
     for place_m in np.unique((changed.loc[changed["after"].isin(placed), "chainage_m"] / spot_m).round()) * spot_m:
@@ -150,7 +155,8 @@ def across_the_joint(paper: Paper, points: pd.DataFrame, reading: pd.Series) -> 
     axes.x_ticks(lambda tick: f"{tick:g}")
     shown = points[points["offset_mm"].between(low_mm, high_mm)].iloc[:: len(points) // MOST_POINTS + 1]
     for used, colour in ((False, RULE), (True, QUIET)):
-        axes.dots(*shown.loc[shown["used"] == used, ["across_mm", "offset_mm"]].to_numpy().T, colour, 0.7)
+        own = shown[shown["used"] == used]
+        axes.dots(own["across_mm"], own["offset_mm"], colour, 0.7)
     for side, level_mm, end_mm in zip(("before", "after"), levels_mm, (-reach_mm, reach_mm), strict=True):
         axes.line((0, end_mm), (level_mm, level_mm + reading[f"{side}_slope"] * end_mm), BLUE, 1)
     axes.line((0, 0), levels_mm, RED, 1.5)

@@ -3,11 +3,12 @@ from types import SimpleNamespace
 import pytest
 
 from pipelines.change.hazards import follow_hazards, same_in
+from pipelines.limits import default_limits
 from pipelines.synopsis import Hazard, Watched
 
 
-def hazard(at_m, kind="seepage", level="low"):
-    place = {"chainage_m": at_m, "from_m": at_m and at_m - 3, "to_m": at_m and at_m + 3}
+def hazard(at_m, kind="seepage", level="low", reach_m=3):
+    place = {"chainage_m": at_m, "from_m": at_m and at_m - reach_m, "to_m": at_m and at_m + reach_m}
     moments = {"best_s": 0, "start_s": 0, "end_s": 0}
     return Hazard(id=f"{kind}-{at_m}", number=0, kind=kind, level=level, side="left", what=kind, **place, **moments)
 
@@ -15,7 +16,7 @@ def hazard(at_m, kind="seepage", level="low"):
 def run(*hazards, seen=((0, 100),), blind=()):
     stretches = [(ends, True) for ends in seen] + [(ends, False) for ends in blind]
     watched = [Watched(number=0, from_m=low, to_m=high, usable=usable) for (low, high), usable in stretches]
-    return SimpleNamespace(hazards=hazards, watched=watched)
+    return SimpleNamespace(hazards=hazards, watched=watched, limits=default_limits())
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,8 @@ def run(*hazards, seen=((0, 100),), blind=()):
         ([run(hazard(20)), run()], ["not_seen_again"]),
         ([run(hazard(20)), run(hazard(20, "flame"))], ["not_seen_again", "new"]),
         ([run(hazard(20)), run(hazard(40))], ["not_seen_again", "new"]),
+        ([run(hazard(20, reach_m=6)), run(hazard(29, reach_m=6))], ["not_seen_again", "new"]),
+        ([run(hazard(30, reach_m=20)), run(hazard(42, reach_m=20))], ["persisting"]),
         ([run(hazard(20))], ["unknown"]),
         ([run(seen=[(50, 100)]), run(hazard(20))], ["unknown"]),
         ([run(hazard(20)), run(seen=[(0, 21)])], ["unknown"]),

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pipelines.change.matching import NoMatchError, SameRing
@@ -119,3 +120,22 @@ def test_movement_everywhere_does_not_raise_the_limit_out_of_its_own_reach(tmp_p
     assert changes.pairs["detection_mm"].max() < 2
     assert changed(changes)["ring"].nunique() == 20
     assert "disagree at most joints" in changes.notes[-1]
+
+
+def test_rings_whose_segments_were_not_found_are_compared_by_arcs(tmp_path):
+    built = lining()
+    scans = surveyed(tmp_path, built), surveyed(tmp_path, built.moved((8, 1, 2)), backwards=True, noise=2)
+    for folder in (scan.result.folder for scan in scans):
+        tables = {name: pd.read_parquet(folder / f"{name}.parquet") for name in ("rings", "readings", "joints")}
+        tables.pop("rings").assign(key_angle_deg=np.nan).to_parquet(folder / "rings.parquet")
+        for name, table in tables.items():
+            table[table["kind"] == "inter"].to_parquet(folder / f"{name}.parquet")
+    changes = compare_scans(*scans)
+    assert set(changed(changes)["ring"]) == {11, 12}
+    assert changed(changes)["angle_deg"].between(-115, -20).all()
+    assert changes.segments.empty
+
+
+def test_a_stated_match_of_scans_without_readings_compares_nothing(tmp_path):
+    scans = (surveyed(tmp_path, lining(5), hidden=range(5)) for _ in range(2))
+    assert set(compare_scans(*scans, SameRing(2, 2)).pairs["verdict"]) == {"not_compared"}

@@ -65,6 +65,13 @@ def test_what_could_not_be_read_or_compared_is_said_and_not_counted_as_fine(work
     assert openpyxl.load_workbook(io.BytesIO(render(report, "xlsx")))["Findings"].max_row == 2
 
 
+def test_a_tunnel_where_nothing_was_measured_has_no_count_of_findings(workspace):
+    overview = overview_of(workspace, [stored(workspace, "Hidden", lining(), hidden=range(20))])
+    assert overview.headlines[0][1] == "Unknown"
+    assert [overview.tracks[0].cells[name] for name in ("Open", "New", "Joints changed")] == ["unknown"] * 3
+    assert "state is unknown" in pdf_pages(render(Report.now(workspace, overview), "pdf"))[0]
+
+
 def test_each_form_states_its_basis_and_keeps_names_as_text(workspace):
     synopses = [*three_years(workspace, HOSTILE), stored(workspace, "<r>rich</r>", lining(), line="{=1+1}")]
     report = Report.now(workspace, overview_of(workspace, synopses))
