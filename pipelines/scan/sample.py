@@ -10,6 +10,8 @@ from pipelines.errors import InputError
 from pipelines.scan.read import PointChunk, ScanSource
 
 VOXEL_M = 0.15
+# Half of the finest step in which scans are stored, so that no stored point lies on a voxel's face.
+OFF_GRID_M = 0.00005
 # Points drawn from a file before thinning, and the least share drawn however long it is.
 DRAWN, LEAST_SHARE = 400_000, 1 / 256
 SHARE_IF_UNCOUNTED = 1 / 8
@@ -43,6 +45,7 @@ class Sample:
 def take_sample(sources: Sequence[ScanSource], scratch: Path, on_points: Callable[[int], None]) -> Sample:
     rng = np.random.default_rng(0)
     drawn, files, points, invalid, thin_at = [np.empty((0, 4))], [], 0, 0, 4 * DRAWN
+    origin = None
     for number, source in enumerate(sources):
         share = np.clip(DRAWN / source.count, LEAST_SHARE, 1) if source.count else SHARE_IF_UNCOUNTED
         spool = None if source.rereads_fast else _Spool(scratch / f"spool-{number}")
@@ -52,7 +55,8 @@ def take_sample(sources: Sequence[ScanSource], scratch: Path, on_points: Callabl
             # At random, since every n-th point of a scan can all lie on a few lines.
             wanted = max(int(share * count), 0 if source.count or points else min(count, DRAWN))
             some = chunk.xyz.take(np.sort(rng.integers(count, size=wanted + 1)), axis=0)
-            drawn.append(np.c_[some, np.ones(len(some))])
+            origin = _origin(some) if origin is None else origin
+            drawn.append(np.c_[some - origin, np.ones(len(some))])
             if chunk.intensity is not None:
                 intensities.append(chunk.intensity[rng.integers(count, size=INTENSITIES_PER_CHUNK)])
             if spool:
@@ -63,11 +67,17 @@ def take_sample(sources: Sequence[ScanSource], scratch: Path, on_points: Callabl
             points, invalid = points + count + chunk.dropped, invalid + chunk.dropped
             on_points(points)
         files.append(SampledFile(spool.chunks if spool else source.chunks, _shade(intensities)))
-    return Sample(_without_haze(_within_limits(_merged(np.concatenate(drawn)), sources)), tuple(files), points, invalid)
+    xyz = _without_haze(_within_limits(_merged(np.concatenate(drawn)), sources))
+    return Sample(xyz + origin, tuple(files), points, invalid)
 
 
 def one_per_voxel(xyz: np.ndarray) -> np.ndarray:
     return _merged(np.c_[xyz, np.ones(len(xyz))])[:, :3]
+
+
+def _origin(xyz: np.ndarray) -> np.ndarray:
+    """Voxels are counted from the cloud itself, so that moving it changes nothing; but never from far off any map."""
+    return np.quantile(xyz, 0.5, axis=0, method="lower").clip(-1e9, 1e9) + OFF_GRID_M
 
 
 def _within_limits(merged: np.ndarray, sources: Sequence[ScanSource]) -> np.ndarray:
