@@ -150,7 +150,7 @@ def _drawn_face(spot: Spot, candidates: np.ndarray, before: Face) -> Face:
     """The best line that the wall shows through the spot; else a plane through it that leans as `before` did."""
     near = candidates[np.abs(candidates["along_m"] - spot.along_m) < 1]
     for candidate in near[np.argsort(-near["score"])]:
-        face = Face(*(float(candidate[name]) for name in ("along_m", "lean_up_m", "lean_right_m")), seen=True)
+        face = Face(candidate["along_m"], candidate["lean_up_m"], candidate["lean_right_m"], seen=True)
         if _off_face_m(face, spot) < SNAP_M:
             return face
     along_m = before.along_m + spot.along_m - float(before.at(np.array(spot.angle)))

@@ -18,6 +18,8 @@ from pipelines.store.workspace import Workspace
 from pipelines.video.pins import pinned
 from pipelines.video.positions import Placement
 
+DELETED = "deleted"
+
 
 @dataclass(frozen=True)
 class Placing:
@@ -106,8 +108,20 @@ class Placing:
         )
 
     def _chainage_of(self, pin: Pin) -> float:
-        """It follows the scan's anchor and direction, and stays where it was set if the scan is gone."""
-        row = self.database.execute("SELECT * FROM inspections WHERE id = ?", (pin.scan,)).fetchone()
-        scan = Placing(self.workspace, self.database, row) if row else None
-        found = scan._locate(pin.at) if scan and pin.at else None
-        return round(scan.anchor.origin_m + found[0], 4) if scan and found else pin.chainage_m
+        """It follows its scan's anchor and direction, and stays where it last was once that scan is deleted."""
+        if pin.scan is None or pin.at is None:
+            return pin.chainage_m
+        if row := self.database.execute("SELECT * FROM inspections WHERE id = ?", (pin.scan,)).fetchone():
+            return Placing(self.workspace, self.database, row)._chainage_at(pin)
+        left = (made.value["pins"] for made in decisions.history(self.database, pin.scan, DELETED))
+        return next((at_m for pins in left for at, at_m in pins if tuple(at) == pin.at), pin.chainage_m)
+
+    def _chainage_at(self, pin: Pin) -> float:
+        found = pin.at and self._locate(pin.at)
+        return round(self.anchor.origin_m + found[0], 4) if found else pin.chainage_m
+
+    def pinned_places(self) -> list[tuple[Point | None, float]]:
+        """The places in this scan that any video is pinned to, with their chainages."""
+        asked = "SELECT value FROM decisions WHERE kind = ? AND json_extract(value, '$.scan') = ?"
+        pins = (Pin.model_validate_json(value) for (value,) in self.database.execute(asked, (Pin.KIND, self.row["id"])))
+        return [(pin.at, self._chainage_at(pin)) for pin in list(pins)]

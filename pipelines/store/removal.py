@@ -11,9 +11,9 @@ from pipelines.store.backup import holding_files
 from pipelines.store.cache import Stage
 from pipelines.store.inspections import Record, row_of
 from pipelines.store.live import LiveRun
+from pipelines.store.placing import DELETED, Placing
 from pipelines.store.workspace import Workspace, WorkspaceError
 
-DELETED = "deleted"
 # So that undoing a correction, or going back to an earlier setting, is usually instant.
 FORMER_SCANS_KEPT = 2
 
@@ -30,7 +30,7 @@ def delete(workspace: Workspace, record: Record, who: str) -> None:
         raise InputError("This camera is still being watched. Stop it before you delete its run.")
     with workspace.scratch() as rubbish, holding_files(workspace):
         with workspace.writing() as database:
-            row_of(database, record.id)
+            pins = Placing(workspace, database, row_of(database, record.id)).pinned_places()
             stages = database.execute(
                 """SELECT stage, key FROM results WHERE inspection = :id
                 UNION SELECT stage, key FROM former_results WHERE inspection = :id""",
@@ -40,7 +40,7 @@ def delete(workspace: Workspace, record: Record, who: str) -> None:
                 database.execute(f"DELETE FROM {table} WHERE inspection = ?", (record.id,))
             database.execute("DELETE FROM inspections WHERE id = ?", (record.id,))
             jobs.call_off(database, record.id)
-            decisions.append(database, record.id, DELETED, {"name": record.name}, who)
+            decisions.append(database, record.id, DELETED, {"name": record.name, "pins": pins}, who)
         # Only once that is stored: a kill then leaves files too many, never an inspection without its recording.
         for run in runs:
             if run.parent == workspace.root / "live":

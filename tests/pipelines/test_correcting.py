@@ -15,14 +15,16 @@ from pipelines.request import Options, Request
 from pipelines.run import run_inspection
 from pipelines.scan import lining
 from pipelines.scan.designs import shipped_designs
+from pipelines.scan.settings import ScanSettings
 from pipelines.store import designs, inspections, jobs
 from tests.builders import write_video
 
 WHO, XYZ = "Tester", ["x", "y", "z"]
+QUICK = ScanSettings(labels="geometry")
 
 
-def analysed(workspace, *files, **options):
-    request = Request(files=files, line="Line 1", options=Options(describe=False, **options))
+def analysed(workspace, *files, scan=QUICK, **options):
+    request = Request(files=files, line="Line 1", options=Options(describe=False, scan=scan, **options))
     return fresh(workspace, run_inspection(workspace, request))
 
 
@@ -75,7 +77,7 @@ def test_joints_that_the_search_got_wrong_are_measured_where_an_engineer_puts_th
 
     monkeypatch.setattr(lining, "chain_faces", wrong_faces)
     monkeypatch.setattr(lining, "lay_out", wrong_seams)
-    wrong = analysed(workspace, small_scan, scan=replace(Options().scan, units="m"))
+    wrong = analysed(workspace, small_scan, scan=replace(QUICK, units="m"))
     wanted = [true.readings.query(f"ring == {r} and joint == {j}") for r, j in ((3, 0), (6, 0), (ring, joint))]
     assert len(wrong.scan.rings) == len(true.rings) - 1
     assert not any(steps_match(readings, wrong.scan) for readings in wanted)
@@ -126,7 +128,8 @@ def test_corrections_outlast_reversal_renumbering_and_the_command_line(workspace
     check(measured(workspace, first), 1)
     correcting.reverse(workspace, record, WHO)
     check(measured(workspace, first), -1)
-    run = tunnelscope("analyze", small_scan, "--start-chainage", "100", "--first-ring", "1", "--out", tmp_path / "out")
+    as_before = "--labels", "geometry", "--start-chainage", "100", "--first-ring", "1"
+    run = tunnelscope("analyze", small_scan, *as_before, "--out", tmp_path / "out")
     assert run.returncode == 0, run.stderr
     again = fresh(workspace, record.id)
     check(again, -1)

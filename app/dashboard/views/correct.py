@@ -4,6 +4,7 @@ import streamlit as st
 
 from app.dashboard import access, data, links, markup
 from app.dashboard.access import Role
+from app.dashboard.views import dialogs
 from app.dashboard.views.jobs import show_jobs
 from app.dashboard.views.joint_editor import joint_editor
 from app.dashboard.views.signing import attempted, submitted
@@ -27,7 +28,7 @@ def show() -> None:
     scan = inspection.scan if inspection and access.may(Role.OPERATOR) else None
     with st.container(horizontal=True, vertical_alignment="center"):
         markup.title(record.name, "Corrections", [markup.SIMULATED] * bool(inspection and inspection.simulated))
-        reversing, designing = (scan and st.button(label) for label in ("Reverse direction", "Ring design"))
+        reversing, designing = (scan and dialogs.opened(label) for label in ("Reverse direction", "Ring design"))
         if st.button("Back to the inspection"):
             links.to_inspection(record.id).open()
     # One slot, so that the editor below keeps its place and its zoom.
@@ -67,7 +68,7 @@ def _history(record: Record) -> None:
                 markup.quiet(f"Undone by {undone}: {each.value.words} ({signed})")
                 continue
             markup.report(signed, each.value.words)
-            undoing = editing and st.button("Undo", key=f"undo_{each.id}", type="tertiary")
+            undoing = editing and dialogs.opened("Undo", each.id, key=f"undo_{each.id}", type="tertiary")
         if undoing:
             _undo(record, each.id, each.value.words)
 
@@ -76,20 +77,22 @@ def _undo(record: Record, correction: int, words: str) -> None:
     def undo(who: str) -> None:
         correcting.undo(data.workspace(), record, correction, who)
 
-    @st.dialog("Undo this correction?")
+    @dialogs.dialog("Undo this correction?")
     def ask() -> None:
         markup.notice(words)
         with st.form("undo", border=False):
             if submitted("Undo it", "undo", undo):
-                st.rerun()
+                dialogs.close()
 
     if not access.given_name():
         ask()
     elif attempted(access.given_name(), undo):
-        st.rerun()
+        dialogs.close()
+    else:
+        dialogs.forget()
 
 
-@st.dialog("Reverse the direction?")
+@dialogs.dialog("Reverse the direction?")
 def _reverse(record: Record) -> None:
     markup.notice(
         "Chainage and ring numbers will rise the other way, and the scan is measured again. An anchored ring keeps "
@@ -100,10 +103,10 @@ def _reverse(record: Record) -> None:
             "Reverse and measure again", "reverse", lambda who: correcting.reverse(data.workspace(), record, who)
         ):
             st.query_params.from_dict({"id": record.id})
-            st.rerun()
+            dialogs.close()
 
 
-@st.dialog("Ring design")
+@dialogs.dialog("Ring design")
 def _choose_design(record: Record) -> None:
     designs = {design.name: design for design in all_designs(data.workspace())}
     used = record.wanted_scan.design
@@ -117,7 +120,7 @@ def _choose_design(record: Record) -> None:
             correcting.choose_design(data.workspace(), record, designs.get(name), who)
 
         if submitted("Use it and measure again", "design", choose):
-            st.rerun()
+            dialogs.close()
 
 
 if __name__ == "__main__":

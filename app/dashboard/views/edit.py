@@ -9,6 +9,7 @@ from app.dashboard import access, data, links, markup
 from app.dashboard.access import Role
 from app.dashboard.links import Link
 from app.dashboard.selection import Selection
+from app.dashboard.views import dialogs
 from app.dashboard.views.anchor import anchor_fields, to_anchor
 from app.dashboard.views.jobs import await_job
 from app.dashboard.views.pin import pin_button
@@ -48,10 +49,10 @@ def record_actions(record: Record, again: bool = True) -> None:
     if again and analysable:
         _analyse_again(record, primary=True)
     with st.popover("More"):
-        renaming = st.button("Rename", width="stretch")
+        renaming = dialogs.opened("Rename", width="stretch")
         if analysable and not again:
             _analyse_again(record, primary=False)
-        deleting = access.may(Role.ADMINISTRATOR) and st.button("Delete", width="stretch")
+        deleting = access.may(Role.ADMINISTRATOR) and dialogs.opened("Delete", width="stretch")
     if renaming:
         _rename(record)
     elif deleting:
@@ -63,9 +64,10 @@ def ring_tools(inspection: Inspection, scan: GradedScan, selection: Selection) -
         return
     record, reading = inspection.record, selection.reading
     with st.container(horizontal=True, width="content"):
-        numbering = st.button("Anchor ring", type="tertiary", help="Say which ring this is, and its chainage.")
+        numbering = dialogs.opened("Anchor ring", selection.number, type="tertiary")
         measured = reading is not None and pd.notna(reading["step_mm"])
-        rejecting = st.button("Reject reading", type="tertiary", disabled=not measured)
+        about = None if reading is None else tuple(reading[["along_m", "angle_deg"]])
+        rejecting = dialogs.opened("Reject reading", about, type="tertiary", disabled=not measured)
         if st.button("Correct joints", type="tertiary"):
             to_corrections(record.id, selection.ring["along_m"]).open()
     if numbering:
@@ -74,7 +76,7 @@ def ring_tools(inspection: Inspection, scan: GradedScan, selection: Selection) -
         _reject(record, selection.readings, reading)
 
 
-@st.dialog("Anchor this ring")
+@dialogs.dialog("Anchor this ring")
 def number_ring(record: Record, scan: GradedScan, ring: pd.Series) -> None:
     markup.quiet(
         f"It is now ring {ring['ring']} at {format_chainage(ring['chainage_m'])}. The other rings follow from what "
@@ -92,7 +94,7 @@ def number_ring(record: Record, scan: GradedScan, ring: pd.Series) -> None:
         if submitted("Anchor", "number_ring", mark):
             if number is not None and "at" not in st.query_params:
                 st.query_params["ring"] = str(number)
-            st.rerun()
+            dialogs.close()
 
 
 def _anchor_editor(record: Record, scan: GradedScan) -> None:
@@ -118,7 +120,7 @@ def _analyse_again(record: Record, primary: bool) -> None:
         await_job(correcting.measure_again(data.workspace(), record))
 
 
-@st.dialog("Reject a reading")
+@dialogs.dialog("Reject a reading")
 def _reject(record: Record, readings: pd.DataFrame, reading: pd.Series) -> None:
     markup.quiet(
         f"{reading['step_mm']:+.1f} mm in ring {reading['ring']} at {reading['angle_deg']:.0f}°. A rejected reading "
@@ -129,10 +131,10 @@ def _reject(record: Record, readings: pd.DataFrame, reading: pd.Series) -> None:
         column = "joint" if st.checkbox("Every reading of this joint") else "reading"
         chosen = readings[readings[column] == reading[column]]
         if submitted("Reject", "reject", lambda who: correcting.reject(data.workspace(), record, chosen, why, who)):
-            st.rerun()
+            dialogs.close()
 
 
-@st.dialog("Rename")
+@dialogs.dialog("Rename")
 def _rename(record: Record) -> None:
     with st.form("rename", border=False):
         name = st.text_input("Name", record.name, max_chars=LONGEST_NAME)
@@ -145,10 +147,10 @@ def _rename(record: Record) -> None:
             inspections.set_details(data.workspace(), record, name, line, track, day, who)
 
         if submitted("Save", "rename", save):
-            st.rerun()
+            dialogs.close()
 
 
-@st.dialog("Delete this inspection?")
+@dialogs.dialog("Delete this inspection?")
 def _delete(record: Record) -> None:
     workspace = data.workspace()
     if record.inputs[0].kind == "live":
@@ -168,4 +170,5 @@ def _delete(record: Record) -> None:
             removal.delete(workspace, record, who)
 
         if submitted("Delete inspection", "delete", delete, Role.ADMINISTRATOR):
+            dialogs.forget()
             st.switch_page(links.LIST_PAGE)

@@ -13,6 +13,7 @@ from app.dashboard.charts.base import offset_reach_mm
 from app.dashboard.charts.wall import wall_image
 from app.dashboard.components import mount
 from app.dashboard.look import KIND
+from app.dashboard.views import dialogs
 from app.dashboard.views.edit import number_ring
 from app.dashboard.views.signing import attempted
 from app.dashboard.views.widgets import switch
@@ -117,7 +118,7 @@ def _toolbar(record: Record, scan: GradedScan, along_m: float, start_m: float, e
             hidden: Any = {"label_visibility": "collapsed", "width": 150}
             st.number_input("Ring", -reach, reach, key="go_to_ring", on_change=go_to_ring, **hidden)
         st.button("Higher", on_click=_go, args=(min(middle_m + STEP_M, length_m),), disabled=end_m >= length_m)
-        if len(rings) and st.button(f"Anchor ring {ring['ring']}"):
+        if len(rings) and dialogs.opened(f"Anchor ring {ring['ring']}"):
             number_ring(record, scan, ring)
         return switch("Shade the wall by", ["Offset", "Intensity"] if scan.summary.has_intensity else ["Offset"])
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from app.dashboard import access, data, markup
 from app.dashboard.access import Role
+from app.dashboard.views import dialogs
 from app.dashboard.views.signing import submitted
 from pipelines import correcting
 from pipelines.chainage import LAST_RING, parse_chainage
@@ -18,11 +19,16 @@ from pipelines.video.positions import FASTEST_M_PER_S
 
 def pin_button(inspection: Inspection, footage: Footage, time_s: float) -> None:
     source = footage.source
-    if access.may(Role.OPERATOR) and source.kind != "picture" and not source.running and st.button("Pin to a ring"):
+    if (
+        access.may(Role.OPERATOR)
+        and source.kind != "picture"
+        and not source.running
+        and dialogs.opened("Pin to a ring")
+    ):
         _pin(inspection.record, footage, min(time_s, source.duration_s))
 
 
-@st.dialog("Pin this moment")
+@dialogs.dialog("Pin this moment")
 def _pin(record: Record, footage: Footage, time_s: float) -> None:
     scans = _scans_beside(record)
     markup.quiet("Say where the camera itself was. Its other moments follow, and each further pin corrects its drift.")
@@ -50,7 +56,7 @@ def _pin(record: Record, footage: Footage, time_s: float) -> None:
             correcting.pin(data.workspace(), record, footage, moment_s, place, speed, who)
 
         if submitted("Pin", "pin", pin):
-            st.rerun()
+            dialogs.close()
 
 
 def _scans_beside(record: Record) -> dict[str, Record]:

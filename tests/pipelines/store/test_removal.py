@@ -4,6 +4,7 @@ import pytest
 
 from pipelines import correcting, worker
 from pipelines.errors import InputError
+from pipelines.inspection import read_inspection
 from pipelines.request import Options, Request
 from pipelines.run import run_inspection
 from pipelines.store import decisions, inspections, jobs, removal
@@ -57,3 +58,12 @@ def test_a_renamed_inspection_is_still_the_one_that_either_name_updates(workspac
     for name in ("A", "B", " "):
         with pytest.raises(InputError):
             inspections.set_details(workspace, other, name, "", "", None, "Tester")
+
+
+def test_a_pinned_video_stays_where_it_last_was_when_its_scan_is_deleted(workspace):
+    workspace = Workspace.open(unpack_format_1(workspace.root))
+    _, run, survey = (read_inspection(workspace, it, workspace.limits()) for it in inspections.newest_first(workspace))
+    correcting.pin(workspace, run.record, run.footage[0], 1, (survey.record, 313), None, "Tester")
+    correcting.mark(workspace, survey.record, survey.scan, survey.scan.rings["along_m"][1], None, 500, "Tester")
+    removal.delete(workspace, survey.record, "Tester")
+    assert inspections.find(workspace, run.record.id).placements[0].route(2).at([0, 1]) == pytest.approx([499.5, 500])
