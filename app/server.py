@@ -7,13 +7,14 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
+from importlib.resources import files
 from pathlib import Path
 
 import click
 import streamlit as st
 import uvicorn
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from app.exposure import Exposure
@@ -84,11 +85,16 @@ def _routes(workspace: Workspace) -> list[Route]:
 
         return respond(workspace, request)
 
+    def plotly(_: Request) -> Response:
+        bundle = files("plotly") / "package_data" / "plotly.min.js"
+        return FileResponse(str(bundle), headers={"Cache-Control": "private, max-age=86400"})
+
     return [
         Route(HEALTH, lambda _: PlainTextResponse("ok")),
         Route(MEDIA, media),
         Route(MEDIA + "/{alarm:int}", media),
         Route("/control/board", board),
+        Route("/plotly.min.js", plotly),
     ]
 
 
