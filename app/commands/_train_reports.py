@@ -22,7 +22,7 @@ _CHECKPOINT_S = 300.0
 @click.option("--elsewhere", multiple=True, type=Path, help="A segmenter's set, of places that are no cabin.")
 @click.option("--most-elsewhere", type=click.IntRange(min=1), default=30, show_default=True, help="From each such set.")
 @click.option("--simulated", type=click.IntRange(0, 100_000), default=1050, show_default=True, help="Rendered frames.")
-@click.option("--steps", type=click.IntRange(min=1), default=560, show_default=True)
+@click.option("--steps", type=click.IntRange(min=1), default=420, show_default=True)
 @click.option("--batch", type=click.IntRange(min=1), default=6, show_default=True)
 @click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True), default=0.002, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)

@@ -17,8 +17,9 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from models.devices import best_device, fast_dtype
 from models.language.answer import FORM, MOST_TOKENS, TUNED_QUESTION, UNTUNED_QUESTION
+from models.language.cues import WORDS, Cues, metered
 from models.language.form import KeepToForm
-from models.language.picture import QWEN_SIZE, SMOL_SIZE, prepared
+from models.language.picture import QWEN_SIZE, SMOL_SIZE, prepared, textured
 
 RANK = 8
 """The corridor paper's."""
@@ -26,6 +27,8 @@ RANK = 8
 # The language model's layers alone: the vision tower stays frozen, and vLLM would skip an adapter on it.
 _TUNED_LAYERS = r".*(text_model|language_model)\.layers\.\d+\.(self_attn\.[qkvo]|mlp\.(gate|up|down))_proj"
 _NO_LOSS = -100
+# A linear probe tells cabins apart best after the fourth of the tower's twelve layers.
+_TEXTURE_LAYERS, _TEXTURE_BANDS = 4, 4
 
 
 class VisionLanguage(ABC):
@@ -44,6 +47,7 @@ class VisionLanguage(ABC):
         self._base: Any = AutoModelForImageTextToText.from_pretrained(folder, dtype=self._dtype)
         self._base.to(self._device).requires_grad_(False)
         self._tuned: Any = None
+        self.cues: Cues | None = None
 
     @abstractmethod
     def _see(self, picture: np.ndarray) -> dict[str, Tensor]:
@@ -55,6 +59,10 @@ class VisionLanguage(ABC):
     def _placement(self, ids: Tensor) -> dict[str, Tensor]:
         """What else the network needs, to place the pictures in a batch of prompts."""
         return {}
+
+    def glance(self, picture: np.ndarray) -> Tensor:
+        """What `Cues` read. It is empty for a family that takes none."""
+        return torch.zeros(0)
 
     def new_adapter(self) -> nn.Module:
         """Add an untrained adapter. Returns its parameters alone, so that a checkpoint leaves out the base."""
@@ -72,12 +80,15 @@ class VisionLanguage(ABC):
                 self._tuned = PeftModel.from_pretrained(self._base, folder, autocast_adapter_dtype=False)
             except UserWarning as warning:
                 raise ValueError("the adapter does not fit its layers") from warning
+        self.cues = Cues.read(folder)
 
     def save_adapter(self, folder: Path, base_name: str) -> None:
         """In PEFT's format, which vLLM also reads."""
         weights = {name: value.bfloat16() for name, value in self._tuned.state_dict().items() if "lora_" in name}
         self._tuned.peft_config["default"].base_model_name_or_path = base_name
         self._tuned.save_pretrained(folder, state_dict=weights, save_embedding_layers=False)
+        if self.cues:
+            self.cues.write(folder)
         (folder / "README.md").unlink(missing_ok=True)  # PEFT's blank card
         # Safetensors writes for its owner alone, and vLLM's container runs as someone else.
         shutil.copymode(folder / "adapter_config.json", folder / "adapter_model.safetensors")
@@ -88,6 +99,19 @@ class VisionLanguage(ABC):
         seen = {name: value.to(self._device) for name, value in self._see(prepared(picture, self.size)).items()}
         features: Tensor = self._base.model.get_image_features(**seen, return_dict=True).pooler_output[0]
         return features.cpu()
+
+    @torch.no_grad()
+    def with_cues(self, features: Tensor, weights: Sequence[Tensor]) -> Tensor:
+        """One more token for each field: its words' embeddings, mixed by `weights`."""
+        table = self._base.get_input_embeddings().weight
+        words = (torch.stack([table[self._ids(word)[0]] for word in own]).float().cpu() for own in WORDS.values())
+        return torch.vstack(
+            [features, *((share @ own).to(features) for share, own in zip(weights, words, strict=False))]
+        )
+
+    def look(self, picture: np.ndarray) -> Tensor:
+        """All of a picture's tokens."""
+        return self.with_cues(self.features(picture), self.cues.weights(self.glance(picture)) if self.cues else ())
 
     def loss(self, features: Sequence[Tensor], answers: Sequence[str]) -> Tensor:
         """The mean cross-entropy over the answers' tokens. Picture, question and padding count for nothing."""
@@ -140,6 +164,17 @@ class Smol(VisionLanguage):
     def _see(self, picture: np.ndarray) -> dict[str, Tensor]:
         # Its own processor would stretch every picture to 512 x 512.
         return {"pixel_values": torch.from_numpy(picture).permute(2, 0, 1)[None, None] / 127.5 - 1}
+
+    @torch.no_grad()
+    def glance(self, picture: np.ndarray) -> Tensor:
+        tower = self._base.model.vision_model
+        pixels = self._see(textured(picture))["pixel_values"][0].to(self._device, self._dtype)
+        side = pixels.shape[-1] // tower.config.patch_size
+        states = tower.embeddings(pixels, torch.ones((1, side, side), dtype=torch.bool, device=self._device))
+        for layer in tower.encoder.layers[:_TEXTURE_LAYERS]:
+            states = layer(states, None)
+        patches = nn.functional.layer_norm(states[0].float(), states.shape[-1:])
+        return torch.cat([metered(picture), patches.unflatten(0, (_TEXTURE_BANDS, -1)).mean(1).flatten().cpu()])
 
     def _picture_tokens(self, count: int) -> str:
         return f"<fake_token_around_image><global-img>{self._picture_mark * count}<fake_token_around_image>"

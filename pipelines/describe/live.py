@@ -18,6 +18,7 @@ from pipelines.describe.ask import BATCH, ask, unanswered
 from pipelines.describe.journal import JOURNAL_FILE
 from pipelines.describe.moments import period_of
 from pipelines.describe.route import describer
+from pipelines.errors import InputError
 from pipelines.limits import Limits
 from pipelines.store.live import LiveRun, live_runs
 from pipelines.store.workspace import Workspace
@@ -25,6 +26,7 @@ from pipelines.video.events import Tracker
 from pipelines.video.frames import FRAMES_FILE, from_line
 from pipelines.video.result import Source
 from pipelines.video.scenes import grade
+from serving.catalogue import ModelError
 from serving.language.reply import Describer
 from serving.priority import yield_to_live_work
 
@@ -50,15 +52,15 @@ class Follower:
     def finished(self) -> bool:
         return self._ended and self._due_s <= self._asked_s
 
-    def step(self, chosen: Describer) -> None:
-        """One batch, the newest first: on a slow machine the present matters more than the backlog."""
+    def step(self, chosen: Describer, most: int = BATCH) -> None:
+        """The newest first: on a slow machine the present matters more than the backlog."""
         self._ended = not self._run.is_running()
         self._read()
         ready_s = {it for it in self._due_s - self._asked_s if self._ended or it + RECORDED_AFTER_S <= self._pictured_s}
         if ready_s:
             questions = unanswered(self._source, sorted(ready_s, reverse=True), chosen.model)
-            ask(chosen, questions[:BATCH], lambda *_: None)
-            self._asked_s |= ready_s - {left.time_s for left in questions[BATCH:]}
+            ask(chosen, questions[:most], lambda *_: None)
+            self._asked_s |= ready_s - {left.time_s for left in questions[most:]}
         if self.finished and (
             self._run.removal_mark.exists() or not unanswered(self._source, self._due_s, chosen.model)
         ):
@@ -81,12 +83,14 @@ class Follower:
 
 
 def finish_reports(workspace: Workspace, inspection: str) -> None:
-    """Writes what an ended run still lacks, here and now."""
-    if chosen := describer(workspace):
-        follower = Follower(live_runs(workspace)[inspection], workspace.limits())
+    """Writes what an ended run still lacks, here and now. A wrong setting was told when the run began."""
+    try:
+        chosen = describer(workspace)
+    except (InputError, ModelError):
+        return
+    if chosen:
         with workspace.faults():
-            while not follower.finished:
-                follower.step(chosen)
+            Follower(live_runs(workspace)[inspection], workspace.limits()).step(chosen, most=sys.maxsize)
 
 
 def follow(workspace: Workspace) -> NoReturn:

@@ -32,7 +32,7 @@ class Embedded:
     def describe(self, pictures: Sequence[np.ndarray], progress: Progress) -> list[Reply]:
         network = _kept(self.base, fetched_base(self.base, progress), self.adapter)
         try:
-            return [Reply.of(text) for text in network.answer([network.features(picture) for picture in pictures])]
+            return [Reply.of(text) for text in network.answer([network.look(picture) for picture in pictures])]
         except (RuntimeError, MemoryError) as fault:
             raise ModelError(f"The language model failed ({type(fault).__name__}). Check the free memory.") from fault
 

@@ -31,7 +31,8 @@ class Adapter:
     def read(cls, folder: Path) -> "Adapter":
         try:
             base = json.loads((folder / "adapter_config.json").read_bytes())["base_model_name_or_path"]
-            digest = hashlib.sha256((folder / "adapter_model.safetensors").read_bytes()).hexdigest()[:12]
+            weights = sorted({folder / "adapter_model.safetensors", *folder.glob("*.safetensors")})
+            digest = hashlib.sha256(b"".join(path.read_bytes() for path in weights)).hexdigest()[:12]
         except (OSError, ValueError, LookupError, TypeError) as fault:
             raise ModelError(
                 f"{folder} holds no LoRA adapter. Give the `adapter` folder that `tunnelscope train reports` wrote."

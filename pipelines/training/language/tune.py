@@ -11,6 +11,8 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save
 
+from models.language.answer import Answer
+from models.language.cues import Cues
 from models.language.network import VisionLanguage
 from pipelines.errors import InputError
 from pipelines.training.language.examples import Example
@@ -21,10 +23,11 @@ CURVE = "curve.csv"
 HELD_BACK_ONE_IN = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lesson:
     features: Path
-    answer: str
+    glance: torch.Tensor
+    answer: Answer
 
 
 def split(sets: Sequence[Sequence[Example]]) -> tuple[list[Example], list[Example]]:
@@ -41,22 +44,27 @@ def split(sets: Sequence[Sequence[Example]]) -> tuple[list[Example], list[Exampl
 
 
 def lessons(network: VisionLanguage, base: str, examples: Iterable[Example], folder: Path) -> list[Lesson]:
-    """Each picture's features are kept in `folder` under a digest of it, so a later run finds them there."""
+    """What the network sees in each picture is kept in `folder` under a digest of it, where a later run finds it."""
     found = []
     for example in examples:
         described = example()
         digest = hashlib.sha256(f"{base} {described.picture.shape}".encode() + described.picture.tobytes())
-        path = folder / "features" / f"{digest.hexdigest()[:32]}.safetensors"
-        if not path.exists():
-            packed = save({"features": network.features(described.picture).contiguous()})
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.with_suffix(".partial").write_bytes(packed)
-                path.with_suffix(".partial").replace(path)
-            except OSError as error:
-                raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another folder.") from error
-        found.append(Lesson(path, described.answer.model_dump_json()))
+        paths = []
+        for name, see in (("features", network.features), ("glance", network.glance)):
+            paths.append(path := folder / name / f"{digest.hexdigest()[:32]}.safetensors")
+            if not path.exists():
+                _keep(path, save({name: see(described.picture).contiguous()}))
+        found.append(Lesson(paths[0], load_file(paths[1])["glance"].clone(), described.answer))
     return found
+
+
+def _keep(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".partial").write_bytes(content)
+        path.with_suffix(".partial").replace(path)
+    except OSError as error:
+        raise InputError(f"{path.parent} cannot be written: {error.strerror}. Choose another folder.") from error
 
 
 def tune(
@@ -73,9 +81,15 @@ def tune(
     """Train an adapter, and return its folder. `report` also gets the loss on `held_back`, as the curve does."""
     torch.manual_seed(plan.seed)
     adapter = network.new_adapter()
+    weights: dict[Lesson, list[torch.Tensor]] = {}
+    if len(taught[0].glance):
+        cues, left_out = Cues.fit(torch.stack([one.glance for one in taught]), [one.answer for one in taught])
+        weights = dict(zip(taught, left_out, strict=True)) | {one: cues.weights(one.glance) for one in held_back}
+        network.cues = cues
 
     def loss(chosen: Sequence[Lesson]) -> torch.Tensor:
-        return network.loss([load_file(one.features)["features"] for one in chosen], [one.answer for one in chosen])
+        seen = [network.with_cues(load_file(one.features)["features"], weights.get(one, ())) for one in chosen]
+        return network.loss(seen, [one.answer.model_dump_json() for one in chosen])
 
     def batch_loss(rng: np.random.Generator) -> torch.Tensor:
         return loss([taught[index] for index in rng.choice(len(taught), batch, replace=len(taught) < batch)])
