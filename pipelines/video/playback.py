@@ -85,6 +85,8 @@ def prepare_bag_playback(
         notes = (f"The bag is cut short or lacks a file: {duration_s:.1f} s could be read, and the rest is unknown.",)
     elif missing_s:
         notes = (f"The camera's pictures end {missing_s:.1f} s before the bag does.", *notes)
+    if (late_s := ((recording.start_ns or 0) - recording.bag.start_ns) / 1e9) > STOPPED_EARLY_S:
+        notes += (f"The camera's pictures begin {late_s:,.1f} s after the bag does. Nothing was seen before them.",)
     odometry_topic, odometry_log, jumps = recording.travel(topics)
     if jumps:
         notes += (f"Jumps in the odometry, as when it is reset, were not counted as travel ({jumps:,}).",)

@@ -23,7 +23,7 @@ Log = tuple[tuple[float, float], ...]
 
 @dataclass(frozen=True)
 class Odometry:
-    """A bag's own record of its travel: `log` is rows of time_s and metres along the tunnel from its first frame.
+    """A bag's own record of its travel: `log` is rows of time_s and metres along the tunnel from its start.
 
     `lower_end_m` and `reverse` are the inspection's. They say nothing of a bag that is not `alone` in it.
     """
@@ -35,12 +35,13 @@ class Odometry:
     alone: bool = True
 
     def route(self, start_m: float | None) -> "Route | None":
-        """From `start_m`. Without one it runs from the lower end, or in `reverse` to it."""
+        """From `start_m` at the first frame. Without one, the bag runs from the lower end, or in `reverse` to it."""
         if start_m is None and not self.alone:
             return None
-        times_s, travelled_m = np.array(self.log).T
-        from_m = start_m if start_m is not None else (self.lower_end_m or 0) + self.reverse * travelled_m.max()
-        chainages_m = from_m + (-travelled_m if self.reverse else travelled_m)
+        times_s, travelled_m = np.array(self.log, float).T
+        chainages_m = (self.lower_end_m or 0) + (travelled_m.max() - travelled_m if self.reverse else travelled_m)
+        if start_m is not None:
+            chainages_m += start_m - np.interp(0, times_s, chainages_m)
         return Route(times_s, chainages_m, _headings(chainages_m), start_m is None and self.lower_end_m is None)
 
 

@@ -17,13 +17,15 @@ REACH_S = 1.0
 
 
 def travel_log(bag: Bag, topic: Topic, start_ns: int, end_s: float) -> tuple[Log, int]:
-    """Seconds from `start_ns` and metres from where the robot then was, and the number of jumps that were ignored.
+    """Seconds from `start_ns` and metres from where the bag starts, and the number of jumps that were ignored.
 
     Metres rise in the direction in which it got farthest. Empty with fewer than two positions.
     """
     readings = (bag.read(message) for message in bag.messages([topic]) if message)
     places = ((it.time_ns, it.value.pose.pose.position) for it in readings if it.value)
-    rows = np.fromiter((((at - start_ns) / 1e9, to.x, to.y, to.z) for at, to in places), np.dtype((float, 4)))
+    rows: np.ndarray = np.fromiter(
+        (((at - start_ns) / 1e9, to.x, to.y, to.z) for at, to in places), np.dtype((float, 4))
+    )
     rows = rows[np.isfinite(rows).all(axis=1)]
     rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
     if len(rows) < 2:
@@ -32,7 +34,7 @@ def travel_log(bag: Bag, topic: Topic, start_ns: int, end_s: float) -> tuple[Log
     jumped = np.linalg.norm(steps, axis=1) > np.maximum(JUMP_M, JUMP_M_PER_S * np.diff(times_s, prepend=times_s[0]))
     along_m = along_tunnel(np.cumsum(np.where(jumped[:, None], 0, steps), axis=0))
     times_s, along_m = _reaching(times_s, along_m, end_s)
-    along_m -= np.interp(0, times_s, along_m)
+    along_m -= along_m[0]
     along_m *= 1 if along_m.max() >= -along_m.min() else -1
     return thinned(list(zip(times_s.round(4).tolist(), along_m.round(3).tolist(), strict=True))), int(jumped.sum())
 

@@ -121,6 +121,14 @@ def test_a_camera_that_stops_leaves_the_rest_of_the_run_not_analysed(tmp_path):
     assert "pictures end" in made.notes[0]
 
 
+def test_a_camera_that_starts_late_is_placed_from_the_start_of_its_bag(tmp_path):
+    rows = [(time_s, CAMERA, "image", ORANGE, "rgb8") for time_s in (8, 9)]
+    made = summary(write_bag(tmp_path / "run", "db3", rows + driving(10)), tmp_path)
+    odometry = Odometry(made.odometry_topic, made.odometry_log, 100)
+    assert [odometry.route(start_m).at([0])[0] for start_m in (None, 50)] == pytest.approx([104, 50], abs=0.02)
+    assert "begin 8.0 s after" in made.notes[0]
+
+
 def test_a_clock_that_is_set_during_the_run_is_named(tmp_path):
     path = write_bag(tmp_path / "run", "ros1", [(time_s, CAMERA, "image", ORANGE, "rgb8") for time_s in (0, 1, 1e8)])
     with pytest.raises(InputError, match="its clock jumps"):

@@ -36,6 +36,13 @@ def test_precision_and_intensity_are_kept(tmp_path, wall, read, form, name):
     assert scan.source.count == 300 and scan.source.grid_m < 1e-8 and scan.chunks > 1
 
 
+@pytest.mark.parametrize("form", PLY[:2])
+def test_a_cloud_without_z_is_read_as_flat(tmp_path, wall, read, form):
+    path = write(tmp_path, form, wall.local, wall.intensity)
+    path.write_bytes(path.read_bytes().replace(b"double z", b"double j"))
+    assert_array_equal(read(path).xyz, wall.local * [1, 1, 0])
+
+
 @pytest.mark.parametrize("form", PLY[1:] + PCD[1:])
 def test_single_precision_shows_in_the_grid(tmp_path, wall, read, form):
     assert read(write(tmp_path, form, wall.xyz, wall.intensity, "f4")).source.grid_m == 4.0
@@ -75,7 +82,7 @@ def test_old_pcd_with_a_descriptor_before_the_coordinates(tmp_path, read):
     assert read(path).xyz.tolist() == [[4320978.615, 2, 3]]
 
 
-def test_vertices_without_z(tmp_path, refusal):
+def test_vertices_without_y(tmp_path, refusal):
     path = tmp_path / "scan.ply"
-    path.write_text("ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\nend_header\n1 2\n")
-    assert "their fields are x, y" in refusal(path)
+    path.write_text("ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float z\nend_header\n1 2\n")
+    assert "their fields are x, z" in refusal(path)
