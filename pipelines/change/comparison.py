@@ -38,14 +38,16 @@ class Counts:
 class Digest:
     """The little that an overview needs.
 
-    `shared_m` are the stretches of the later scan whose rings were paired. `changed` holds the pair that changed most
-    at each joint that did.
+    `shared_m` are the stretches of the later scan whose rings were paired, and `before_m` their ends in the earlier.
+    `changed` holds the pair that changed most at each joint that did, and `compared` counts `joints` by ring.
     """
 
     refusal: str | None
     counts: Counts
     shared_m: tuple[tuple[float, float], ...] = ()
+    before_m: tuple[float, float] = (np.nan, np.nan)
     changed: pd.DataFrame | None = None
+    compared: pd.DataFrame | None = None
     courses: pd.DataFrame | None = None
     remeasured: pd.DataFrame | None = None
 
@@ -105,8 +107,10 @@ class Comparison:
         if not self.has_rings:
             return Digest(None, Counts())
         tables = derived(self.after.workspace, f"change-digest/{self._slot}", self.key, self._digested)
-        counts, shared_m = Counts(**tables.facts.get("counts", {})), tuple(map(tuple, tables.facts.get("shared_m", ())))
-        return Digest(tables.facts.get("refusal"), counts, shared_m, **tables.frames)
+        if refusal := (facts := tables.facts).get("refusal"):
+            return Digest(refusal, Counts())
+        shared_m = tuple(map(tuple, facts["shared_m"]))
+        return Digest(None, Counts(**facts["counts"]), shared_m, tuple(facts["before_m"]), **tables.frames)
 
     @property
     def _slot(self) -> str:
@@ -142,15 +146,15 @@ class Comparison:
         )
         middle_m, half_m = found.rings["chainage_m"].to_numpy(), found.rings["length_m"].to_numpy() / 2
         shared_m = spans.merged(np.column_stack([middle_m - half_m, middle_m + half_m]), slack_m=0.01)
-        facts = {"counts": asdict(counts), "shared_m": shared_m.tolist()}
-        return Tables(
-            facts,
-            {
-                "changed": joints[changed].reset_index(names="pair"),
-                "courses": found.courses,
-                "remeasured": found.remeasured,
-            },
-        )
+        then_m, reach_m = found.rings["before_chainage_m"], float(half_m.max())
+        before_m = float(then_m.min()) - reach_m, float(then_m.max()) + reach_m
+        frames = {
+            "changed": joints[changed].reset_index(names="pair"),
+            "compared": joints[compared].groupby("ring")["chainage_m"].agg(chainage_m="mean", joints="size"),
+            "courses": found.courses,
+            "remeasured": found.remeasured,
+        }
+        return Tables({"counts": asdict(counts), "shared_m": shared_m.tolist(), "before_m": before_m}, frames)
 
 
 def most_changed_first(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from pipelines.change import steps
 from pipelines.change.comparison import Comparison, Counts
 from pipelines.change.hazards import follow_hazards
-from pipelines.change.history import changed_joints, comparisons_of, series
+from pipelines.change.history import changed_joints, compared_joints, comparisons_of, series
 from pipelines.change.stated import statements
 from pipelines.change.steps import Course
 from pipelines.store.derived import Tables, derived
@@ -54,6 +54,8 @@ class Findings:
     """`TYPES`. `id` is as in hazards.csv. `superseded_by` is the next inspection that speaks for its place, if any."""
     changed: pd.DataFrame
     """As `changed_joints` gives them."""
+    compared: pd.DataFrame
+    """As `compared_joints` gives them."""
     attempts: tuple[Attempt, ...]
 
 
@@ -67,7 +69,10 @@ def findings_of(workspace: Workspace, synopses: Sequence[Synopsis]) -> Findings:
         attempts = [
             asdict(Attempt(it.before.record.id, it.after.record.id, it.refusal, it.digest.counts)) for it in found
         ]
-        return Tables({"attempts": attempts}, {"table": table, "changed": changed_joints(found)})
+        return Tables(
+            {"attempts": attempts},
+            {"table": table, "changed": changed_joints(found), "compared": compared_joints(found)},
+        )
 
     # A run that is still being filmed gains hazards under one key.
     live = [repr(it.hazards) for it in synopses if it.footage and it.footage.running]

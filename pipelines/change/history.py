@@ -19,7 +19,7 @@ LEAST_OVERLAP_M = 3.0
 MOST_BLIND_TRIES = 3
 CHANGE_COLUMNS = (
     *("before", "after", "ring", "before_ring", "kind", "joint", "reading", "chainage_m", "angle_deg"),
-    *("before_mm", "after_mm", "change_mm", "detection_mm", "worse"),
+    *("before_mm", "after_mm", "change_mm", "detection_mm", "worse", "superseded_by"),
 )
 
 
@@ -67,19 +67,32 @@ def comparisons_of(workspace: Workspace, synopses: Iterable[Synopsis]) -> list[C
     return [it for track in series(synopses) for it in comparisons(track, stated)]
 
 
-def changed_joints(found: Iterable[Comparison]) -> pd.DataFrame:
-    """`CHANGE_COLUMNS`: each joint that changed from one survey to the next. `before` and `after` are their ids.
+def changed_joints(found: Sequence[Comparison]) -> pd.DataFrame:
+    """`CHANGE_COLUMNS`: each joint that changed from one survey to the next. `before` and `after` are their ids."""
+    return _gathered(found, "changed").reindex(columns=list(CHANGE_COLUMNS)).astype({"worse": bool})
 
-    Where two of `comparisons` overlap, the one over the shorter time speaks.
+
+def compared_joints(found: Sequence[Comparison]) -> pd.DataFrame:
+    """after, superseded_by and how many `joints` were compared."""
+    table = _gathered(found, "compared").reindex(columns=["after", "superseded_by", "joints"])
+    return table.groupby(["after", "superseded_by"])[["joints"]].sum().reset_index()
+
+
+def _gathered(found: Sequence[Comparison], name: str) -> pd.DataFrame:
+    """A table of the digests of `comparisons`. Where two overlap, the one over the shorter time speaks.
+
+    `superseded_by` is the next survey that was compared with `after` at that place, or empty.
     """
     tables, spoken = [], defaultdict[Synopsis, np.ndarray](lambda: spans.merged([]))
     for it in found:
-        if it.digest.changed is not None:
-            changed = it.digest.changed[~spans.holds(spoken[it.after], it.digest.changed["chainage_m"])]
-            tables.append(changed.assign(before=it.before.record.id, after=it.after.record.id))
+        if (table := getattr(it.digest, name)) is not None:
+            table = table[~spans.holds(spoken[it.after], table["chainage_m"])]
+            later = np.full(len(table), "", object)
+            for other in (other for other in reversed(found) if other.before is it.after):
+                later[table["chainage_m"].between(*other.digest.before_m)] = other.after.record.id
+            tables.append(table.assign(before=it.before.record.id, after=it.after.record.id, superseded_by=later))
             spoken[it.after] = spans.merged([*spoken[it.after], *it.digest.shared_m])
-    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame({"worse": np.empty(0, bool)})
-    return table.reindex(columns=list(CHANGE_COLUMNS))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def _is_blind(before: Synopsis, after: Synopsis) -> bool:

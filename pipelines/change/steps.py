@@ -12,7 +12,7 @@ from pipelines.change.survey import Survey
 from pipelines.change.twins import twin_readings
 from pipelines.inspection import GradedScan
 
-VERSION = 1
+VERSION = 2
 """Part of a stored comparison's key: raise it whenever the same scans would give another."""
 
 

@@ -41,11 +41,15 @@ def rates(through_time: pd.DataFrame) -> pd.DataFrame:
     dated = through_time.dropna(subset="day")
     years, weight = (dated["day"] - dated["day"].max()) / DAYS_A_YEAR, dated["sigma_mm"] ** -2
     terms = {"w": 1, "t": years, "tt": years**2, "s": dated["step_mm"], "ts": years * dated["step_mm"]}
+    terms["ss"] = dated["step_mm"] ** 2
     by_pair = [dated[name] for name in PAIR]
     sums = pd.DataFrame({name: weight * term for name, term in terms.items()}).groupby(by_pair).sum()
     spread = (sums["tt"] - sums["t"] ** 2 / sums["w"]).where(dated["day"].groupby(by_pair).nunique() > 1)
     slope = (sums["ts"] - sums["t"] * sums["s"] / sums["w"]) / spread
-    return pd.DataFrame({"rate_mm_per_year": slope, "rate_sigma_mm_per_year": spread**-0.5}).reset_index()
+    # Movement that was not steady makes the rate less sure than the surveys are.
+    misfit = sums["ss"] - sums["s"] ** 2 / sums["w"] - slope**2 * spread
+    scatter = (misfit / (dated.groupby(PAIR).size() - 2).clip(lower=1)).clip(lower=1)
+    return pd.DataFrame({"rate_mm_per_year": slope, "rate_sigma_mm_per_year": np.sqrt(scatter / spread)}).reset_index()
 
 
 def _dated(comparison: Comparison, which: str) -> dict[str, Any]:

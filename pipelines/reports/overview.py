@@ -93,6 +93,9 @@ class Overview:
     """With those that they were compared against."""
     findings: pd.DataFrame
     changed: pd.DataFrame
+    """At each place, those of its latest comparison."""
+    ever_changed: pd.DataFrame
+    compared: pd.DataFrame
     attempts: tuple[Attempt, ...]
 
     @property
@@ -108,9 +111,10 @@ class Overview:
         """Those with most to attend to first."""
         flags = {"open": True, "high": self.open["level"] == Level.HIGH}
         flags |= {course.value: self.open["course"] == course for course in (Course.NEW, Course.WORSE, Course.UNKNOWN)}
-        counts = pd.DataFrame(flags).groupby(self.open["inspection"]).sum().to_dict("index")
-        changed = self.changed["after"].value_counts().to_dict()
-        found = [_standing(track, counts, changed, self.attempts) for track in series(self.inspections.values())]
+        counts = pd.DataFrame(flags).groupby(self.open["inspection"]).sum().to_dict()
+        counts["changed"] = self.changed["after"].value_counts().to_dict()
+        counts["compared"] = self.compared.groupby("after")["joints"].sum().to_dict()
+        found = [_standing(track, counts, self.attempts) for track in series(self.inspections.values())]
         return sorted(found, key=lambda it: (-it.high, -it.new - it.worse, -it.open, it.name))
 
     def total(self, field: str) -> float:
@@ -120,9 +124,10 @@ class Overview:
     def headlines(self) -> list[tuple[str, str, str]]:
         """Label, value and detail of: open, new or worse, joints changed, scanned, filmed."""
         total = self.total
-        found = f"{total('open'):,}", f"of which {total('high'):,} high"
-        left = f"; {total('not_compared'):,} not compared" * bool(total("not_compared"))
-        grown = f"{total('new') + total('worse'):,}", f"of which {total('new'):,} new{left}"
+        found = f"{total('open'):,}", f"of which {total('high'):,} high" if total("high") else "none high"
+        parts = [f"of which {total('new'):,} new" if total("new") + total("worse") else "detected"]
+        parts += [f"{total('not_compared'):,} not compared"] * bool(total("not_compared"))
+        grown = f"{total('new') + total('worse'):,}", "; ".join(parts)
         changed = f"{total('joints_changed'):,}", f"of {total('joints_compared'):,} compared"
         measured = f", {share_words(total('measured'), total('readings'))} of readings measured"
         extent = f"of {length_words(total('known_m'))}"
@@ -188,9 +193,10 @@ def overview_of(workspace: Workspace, synopses: Sequence[Synopsis], only: Collec
     superseded = table["superseded_by"].isin(inspections)
     closed = np.isin(states, [state.value for state in State if state.closed])
     table = table.assign(state=states, superseded=superseded, open=~superseded & ~closed)
-    changed = found.changed[found.changed["after"].isin(inspections)]
     attempts = tuple(it for it in found.attempts if it.after in inspections)
-    return Overview(inspections, everything, _worst_first(table), changed, attempts)
+    ever, compared = (it[it["after"].isin(inspections)] for it in (found.changed, found.compared))
+    changed, compared = (it[~it["superseded_by"].isin(inspections)] for it in (ever, compared))
+    return Overview(inspections, everything, _worst_first(table), changed, ever, compared, attempts)
 
 
 def prepare_overview(workspace: Workspace) -> None:
@@ -240,7 +246,7 @@ def _decided(synopsis: Synopsis, latest: int) -> dict[str, tuple[str, float | No
     ).facts
 
 
-def _standing(track: list[Synopsis], counts: dict, changed: dict, attempts: Sequence[Attempt]) -> Standing:
+def _standing(track: list[Synopsis], counts: dict, attempts: Sequence[Attempt]) -> Standing:
     own, newest = {it.record.id for it in track}, track[-1].record
     scans = [it.scan for it in track if it.scan]
     scanned = spans.merged([span for scan in scans if not scan.assumed for span in scan.seen])
@@ -253,7 +259,7 @@ def _standing(track: list[Synopsis], counts: dict, changed: dict, attempts: Sequ
     loose = [it.scan for it in track if it.scan and it.scan.assumed and it.record.id not in repeats]
 
     def count(name: str) -> int:
-        return sum(counts[it][name] for it in own & counts.keys())
+        return sum(counts[name].get(it, 0) for it in own)
 
     return Standing(
         line=newest.line or newest.name,
@@ -266,8 +272,8 @@ def _standing(track: list[Synopsis], counts: dict, changed: dict, attempts: Sequ
         new=count(Course.NEW),
         worse=count(Course.WORSE),
         not_compared=count(Course.UNKNOWN),
-        joints_compared=sum(it.counts.compared for it in attempts if it.after in own),
-        joints_changed=sum(changed.get(it, 0) for it in own),
+        joints_compared=count("compared"),
+        joints_changed=count("changed"),
         known_m=max(ends_m, default=0) - min(ends_m, default=0) + sum(scan.end_m - scan.start_m for scan in loose),
         scanned_m=spans.length_m(scanned) + sum(scan.measured_m for scan in loose),
         filmed_m=spans.length_m(filmed),

@@ -76,7 +76,7 @@ class Report:
     def sheets(self) -> dict[str, pd.DataFrame]:
         overview = self.overview
         names = self.inspections["inspection"]
-        changed = self._placed(overview.changed.rename(columns={"after": "inspection"}))
+        changed = self._placed(overview.ever_changed.rename(columns={"after": "inspection"}))
         return {
             "Lines": _lines(overview.tracks),
             "Worst places": self._placed(overview.worst)[[*OWNER, *FINDING, "others"]],

@@ -59,7 +59,7 @@ def show_changes(comparison: Comparison, surveys: Sequence[Synopsis]) -> None:
     with left:
         own = pairs[(pairs["ring"] == chosen["ring"]) & (pairs["kind"] == chosen["kind"])]
         plot(change.round_the_ring(own, _readings(comparison, chosen), chosen), "shape", choose)
-        with st.container(horizontal=True, gap="medium"):
+        with st.container(horizontal=True, gap="medium", vertical_alignment="center"):
             links.to_reading(comparison.after.record.id, chosen["ring"], chosen["reading"]).show(
                 "Open in the later survey"
             )
@@ -68,7 +68,7 @@ def show_changes(comparison: Comparison, surveys: Sequence[Synopsis]) -> None:
             for other in most_changed_first(
                 pairs[(pairs["ring"] == chosen["ring"]) & (pairs["kind"] != chosen["kind"])]
             )[:1].itertuples():
-                st.button(f"Show its {other.kind}-ring joints", type="tertiary", on_click=choose, args=(other.Index,))
+                st.button(f"Show its {other.kind}-ring joints", on_click=choose, args=(other.Index,))
     with right:
         _trend(comparison, surveys, chosen)
 

@@ -89,7 +89,7 @@ def _worst(paper: Paper, report: Report) -> Iterator[Flowable]:
 def _findings(paper: Paper, overview: Overview, table: pd.DataFrame) -> Table:
     def row(number: int, finding: Row) -> tuple:
         own = overview.inspections[finding["inspection"]]
-        place = words.where_words(finding, own)
+        place = f"{own.record.line[:120]}, " * bool(own.record.line) + words.where_words(finding, own)
         what, course = words.what_words(finding), words.course_words(finding)
         return (
             str(number),

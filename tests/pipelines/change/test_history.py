@@ -44,6 +44,10 @@ def test_a_trend_follows_a_step_through_surveys_in_either_direction(workspace):
     assert found[108, 1].item() == pytest.approx(1.5, abs=0.15)
     assert found.drop([108, 109]).abs().max() < 0.3
 
+    sudden = steps.assign(step_mm=steps["step_mm"] + 6 * (steps["inspection"] == "2026"))
+    assert rates(steps)["rate_sigma_mm_per_year"].median() < 0.2
+    assert rates(sudden)["rate_sigma_mm_per_year"].min() > 1
+
 
 def test_there_is_no_rate_without_dates(workspace):
     steps = steps_through_time([Comparison.of(*(stored(workspace, name, lining()) for name in "ab"))])

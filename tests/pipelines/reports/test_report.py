@@ -33,6 +33,9 @@ def test_a_step_counts_once_however_often_it_was_surveyed(workspace):
     (line,) = overview.tracks
     assert (line.open, line.new, line.worse, line.inspections, line.scanned_m) == (6, 2, 2, 3, pytest.approx(24))
 
+    # Each ring once: 17 from the third survey, and the two beyond its ends from the second.
+    assert (line.joints_changed, line.joints_compared) == (8, 101 + 11)
+
     assert courses(overview_of(workspace, synopses, [first.record.id])) == {105: {"unknown"}, 115: {"unknown"}}
     assert len(overview_of(workspace, synopses, [first.record.id, second.record.id]).open) == 4
 
