@@ -112,7 +112,7 @@ class ScanResult:
         ).to_pandas()
 
     def _parts(self, name: str, first: float, last: float) -> list[Path]:
-        """The files, named by where they start, that reach from `first` to `last`. A small table is one, as all were once."""
+        """The files, named by where they start, that reach from `first` to `last`. A table may be one file."""
         if (whole := self.folder / f"{name}.parquet").exists():
             return [whole]
         starts = sorted(int(file.removesuffix(".parquet")) for file in os.listdir(self.folder / name))  # noqa: PTH208
