@@ -46,8 +46,9 @@ def label_cloud(cloud: Cloud, labels: Labels) -> np.ndarray:
     """The analysis gets a LAS file with coordinates and intensity, and no hint."""
     with TemporaryDirectory(prefix="tunnelscope-evaluate-") as folder:
         scan, out = Path(folder, f"{Path(cloud.name).name}.las"), Path(folder, "result")
-        las = laspy.create(point_format=0)
-        las.header.scales, las.header.offsets = np.full(3, 1e-4), np.round(cloud.xyz[0])
+        header = laspy.LasHeader(point_format=0)
+        header.scales, header.offsets = np.full(3, 1e-4), np.round(cloud.xyz[0])
+        las = laspy.LasData(header)
         las.xyz = cloud.xyz
         if cloud.intensity is not None and np.ptp(cloud.intensity):
             las.intensity = np.interp(cloud.intensity, (cloud.intensity.min(), cloud.intensity.max()), (0, 65535))

@@ -55,10 +55,10 @@ def place_joints(own: Lined, before: Lined | None, slabs: Slabs, grid: Grid) -> 
     return predict_seams(replace(ring, seams=tuple(seams)), grid), edge
 
 
-def _settle(strip: Strip, fit: Callable[[Likelihoods, bool], np.ndarray]) -> tuple[float, float]:
+def _settle(strip: Strip, fit: Callable[[Likelihoods, bool], np.ndarray]) -> tuple[Likelihoods, float]:
     """Call `fit` on ever better likelihoods; it returns how far its line now lies from the first, at each point.
 
-    Returns the joint's width in mm, and how full of points it is beside the wall.
+    Returns the last of them, and how full of points the joint is beside the wall.
     """
     reader, across = Reader(strip), strip.across_mm
     for _ in range(2):
@@ -68,7 +68,7 @@ def _settle(strip: Strip, fit: Callable[[Likelihoods, bool], np.ndarray]) -> tup
         if np.abs(across - last).max() < ROUGH_MM:
             break
     found = reader.likelihoods(across, reader.look(across, found.width_mm), settled=True)
-    return found.width_mm, reader.filled(strip.moved(fit(found, True)).across_mm, found.width_mm)
+    return found, reader.filled(strip.moved(fit(found, True)).across_mm, found.width_mm)
 
 
 def _place_seam(points: np.ndarray, unit_m: float, own: Lined, k: int, grid: Grid) -> Seam:
@@ -91,7 +91,8 @@ def _place_seam(points: np.ndarray, unit_m: float, own: Lined, k: int, grid: Gri
         lines.append(fit_line(found, -half_m, half_m, ROUGH_MM, 2.0 if settled else ROUGH_MM))
         return sum(line.offset_mm for line in lines) + sum(line.swing_mm for line in lines) * along / half_m
 
-    width_mm, filled = _settle(strip, fit)
+    found, filled = _settle(strip, fit)
+    width_mm = found.width_mm
     # A step that hides in a cable's shadow may be anywhere in it.
     shadow_mm = width_mm * max(1 - filled / SHADOW_FILLED, 0)
     sigma_mm = np.hypot(lines[-1].sigma_mm, shadow_mm / np.sqrt(12))
@@ -102,7 +103,14 @@ def _place_seam(points: np.ndarray, unit_m: float, own: Lined, k: int, grid: Gri
     plain = lines[-1].contrast > CONTRAST_IF_PLAIN * (1 if width_mm < WIDEST_PLAIN_MM else 2.5) and sigma_mm < PLAIN_MM
     guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma_mm) * unit_m
     return replace(
-        seam, angle=angle, lean=lean, seen=True, plain=plain, guard_m=guard_m, width_mm=width_mm * unit_m * 1000
+        seam,
+        angle=angle,
+        lean=lean,
+        seen=True,
+        plain=plain,
+        guard_m=guard_m,
+        width_mm=width_mm * unit_m * 1000,
+        grooved=found.grooved,
     )
 
 
@@ -141,12 +149,13 @@ def _place_face(points: np.ndarray, unit_m: float, edge: Edge, before: Lined, af
             misfit.append(misfit_mm)
         return shift[columns]
 
-    width_mm, _ = _settle(strip, fit)
+    found, _ = _settle(strip, fit)
+    width_mm = found.width_mm
     along_m = edge.along_m + shift * unit_m
     plane = np.linalg.lstsq(harmonics(angles, 1), along_m)[0]
     face = replace(edge.face, along_m=float(plane[0]), lean_up_m=float(plane[1]), lean_right_m=float(plane[2]))
     guard_m = CLEARANCE_M + (width_mm / 2 + 2 * sigma) * unit_m
-    return Edge(face, along_m, guard_m, sigma < PLACED_MM, width_mm * unit_m * 1000)
+    return Edge(face, along_m, guard_m, sigma < PLACED_MM, width_mm * unit_m * 1000, found.grooved)
 
 
 def junctions(ring: Ring, edge: Edge, grid: Grid) -> np.ndarray:

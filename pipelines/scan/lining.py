@@ -79,7 +79,8 @@ def _chains(
 def _bores(sections: Sections, length_m: float) -> list[tuple[float, float]]:
     """The stretches between stations and other lengths that are not circular."""
     edges = np.flatnonzero(np.diff(sections.other_shape, prepend=False, append=False)).reshape(-1, 2)
-    breaks = edges[np.diff(edges)[:, 0] > LONGEST_OPENING_M]
+    # The section at a station's mouth is part bore and part station, whose wall would be taken for a ring's.
+    breaks = (edges[np.diff(edges)[:, 0] > LONGEST_OPENING_M] + [-1, 1]).clip(min=0)
     bounds = np.minimum(np.r_[0, breaks.ravel(), length_m], length_m).reshape(-1, 2)
     return [(float(start), float(end)) for start, end in bounds if end > start]
 

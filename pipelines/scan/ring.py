@@ -36,6 +36,7 @@ class Seam:
     """Placed by its pockets or by the ring's other joints, surely enough to measure across even if not seen."""
     width_mm: float = 0.0
     """Of its groove or dark line, where that was measured."""
+    grooved: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Edge:
     placed: np.ndarray
     width_mm: float = 0.0
     """Of its groove or dark line, where that was measured."""
+    grooved: bool = False
 
     @classmethod
     def rough(cls, face: Face, grid: Grid) -> "Edge":

@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from pipelines.scan.grid import CELL, PIXEL_M, Grid
+from pipelines.scan.level import FARTHEST_MM
 from pipelines.scan.ring import Ring
 from pipelines.scan.robust import biweight, harmonics, robust_fit, solve, spread, wrap
 from pipelines.scan.wall import Patch, Wall
@@ -92,7 +93,7 @@ def fit_shell(patch: Patch, pieces: np.ndarray, ring: Ring, base: np.ndarray, wa
     starts = np.array([seam.angle for seam in ring.seams])
     surfaces, on_face = [], np.zeros(len(piece), bool)
     for k, middle in enumerate(starts + np.diff(starts, append=starts[0] + 2 * np.pi) / 2):
-        own = np.flatnonzero(piece == k)
+        own = np.flatnonzero((piece == k) & (np.abs(relief) < FARTHEST_MM))
         terms = _terms(along[own] - ring.middle_m, wrap(angle[own] - middle))
         surface, on_face[own] = _fit_surface(float(middle), terms, relief[own], noise[own], regions[own])
         surfaces.append(surface)
