@@ -76,7 +76,7 @@ def one_per_voxel(xyz: np.ndarray) -> np.ndarray:
 
 
 def _origin(xyz: np.ndarray) -> np.ndarray:
-    """Voxels are counted from the cloud itself, so that moving it changes nothing; but never from far off any map."""
+    """Voxels are counted from the cloud itself, so that moving it keeps its sample; but never from far off any map."""
     return np.quantile(xyz, 0.5, axis=0, method="lower").clip(-1e9, 1e9) + OFF_GRID_M
 
 
