@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 import pandas as pd
 
 from pipelines.chainage import Anchor, clock_position, format_chainage
@@ -217,6 +216,6 @@ def _ring_holding(scan: GradedScan, along_m: float) -> pd.Series:
 
 
 def _check_removal(scan: GradedScan, along_m: float) -> None:
-    beside = scan.rings[np.minimum(*((scan.rings[end] - along_m).abs() for end in ("start_m", "end_m"))) < SAME_JOINT_M]
+    beside = scan.rings[(scan.rings[["start_m", "end_m"]] - along_m).abs().min(axis=1) < SAME_JOINT_M]
     if beside["end_m"].max() - beside["start_m"].min() > WIDEST_RING_M:
         raise InputError(f"That would leave a ring wider than {WIDEST_RING_M:g} m. First add the true joint.")

@@ -96,7 +96,7 @@ class Placing:
             line = CentreLine.read(self._scan_folder) if self._scan_folder else None
         except (OSError, ValueError):
             return None
-        return line and (along_m := line.along(point), line.ring_at(along_m))
+        return (along_m := line.along(point), line.ring_at(along_m)) if line else None
 
     def _anchor_from(self, mark: Mark) -> Anchor:
         at, within = self._locate(mark.at), self._locate(mark.within)

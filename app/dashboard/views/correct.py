@@ -67,7 +67,8 @@ def _history(record: Record) -> None:
                 undone = f"{each.undone_by}, {each.undone_at.astimezone(zone):%Y-%m-%d %H:%M}"
                 markup.quiet(f"Undone by {undone}: {each.value.words} ({signed})")
                 continue
-            markup.report(signed, each.value.words)
+            st.text(each.value.words)
+            markup.quiet(signed)
             undoing = editing and dialogs.opened("Undo", each.id, key=f"undo_{each.id}", type="tertiary")
         if undoing:
             _undo(record, each.id, each.value.words)

@@ -146,6 +146,7 @@ def _actions(record: Record, scan: GradedScan, pick: Pick, joints: pd.DataFrame)
         markup.quiet(f"{'To' if on_joint else 'At'} {at}, {spot[1]:.1f}° ({clock_position(spot[1])})")
     else:
         markup.quiet("To move it, drag it or click where it belongs.")
+    choices: dict[str, tuple[str, WallSpot | None, WallSpot | None]]
     if on_joint:
         choices = {"Move joint": (kind, on_joint, spot)} if spot else {"Remove joint": (kind, on_joint, None)}
     else:
@@ -163,7 +164,7 @@ def _actions(record: Record, scan: GradedScan, pick: Pick, joints: pd.DataFrame)
         def edit(who: str) -> None:
             correcting.edit_joint(data.workspace(), record, scan, *chosen[0], who, skew_deg)
 
-        if (chosen and attempted(name, edit)) | st.form_submit_button("Cancel", width="stretch"):
+        if st.form_submit_button("Leave it", width="stretch") or (chosen and attempted(name, edit)):
             del st.session_state[PICK]
             st.rerun()
 
@@ -180,11 +181,11 @@ def _spot_on(joint: pd.DataFrame, near: WallSpot | None) -> WallSpot:
 def _lines(joints: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         {
-            "id": [int(ring), int(number)],
+            "id": own[["ring", "joint"]].iloc[0].tolist(),
             "seen": bool(own["seen"].mean() > 0.5),
             "points": np.column_stack([own["along_m"], np.unwrap(own["angle_deg"], period=360)]).round(3).tolist(),
         }
-        for (ring, number), own in joints.groupby(["ring", "joint"])
+        for _, own in joints.groupby(["ring", "joint"])
     ]
 
 
