@@ -150,7 +150,9 @@ class Comparison:
         before_m = float(then_m.min()) - reach_m, float(then_m.max()) + reach_m
         frames = {
             "changed": joints[changed].reset_index(names="pair"),
-            "compared": joints[compared].groupby("ring")["chainage_m"].agg(chainage_m="mean", joints="size"),
+            "compared": joints[compared]
+            .groupby("ring")
+            .agg(chainage_m=("chainage_m", "mean"), joints=("joint", "size")),
             "courses": found.courses,
             "remeasured": found.remeasured,
         }

@@ -122,7 +122,12 @@ def _pooled(twins: pd.DataFrame) -> pd.DataFrame:
         1 / (both["sigma_mm"] ** 2 + both["before_sigma_mm"] ** 2 + 1e-4),
         both["step_mm"] - both["before_mm"],
     )
-    terms = {"weight": 1, "after": both["step_mm"], "change": change_mm, "square": change_mm**2}
+    terms = {
+        "weight": pd.Series(1.0, both.index),
+        "after": both["step_mm"],
+        "change": change_mm,
+        "square": change_mm**2,
+    }
     sums = pd.DataFrame({name: weight * term for name, term in terms.items()}).groupby(both["pair"]).sum()
     count, peaks = both.groupby("pair").size(), both[["step_mm", "before_mm"]].abs().groupby(both["pair"]).max()
     # Readings that disagree more than their sigmas allow make their mean less sure.

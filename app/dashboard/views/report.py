@@ -16,10 +16,10 @@ LABELS = {"pdf": "PDF", "xlsx": "Workbook", "csv": "CSV"}
 
 def report_button(only: Collection[str] | None = None) -> None:
     """On the inspections with these ids, or on all. Nothing is worked out until a form is chosen."""
-    workspace, synopses = data.workspace(), data.synopses()
 
     def made(form: str) -> bytes:
-        return render(Report.now(workspace, overview_of(workspace, synopses, only)), form)
+        workspace = data.workspace()
+        return render(Report.now(workspace, overview_of(workspace, data.synopses(), only)), form)
 
     with st.popover("Report"):
         for form, label in LABELS.items():
