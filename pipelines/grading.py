@@ -48,8 +48,8 @@ def grade_readings(readings: pd.DataFrame, limits: Limits) -> pd.DataFrame:
 
 def worst_first(readings: pd.DataFrame) -> pd.DataFrame:
     """Graded readings by status, then by their share of the limit. Those not measured come last."""
-    order = (Status.EXCEEDS, Status.NEAR_LIMIT, Status.OK, Status.NOT_MEASURED)
-    rank = readings["status"].map({status.value: place for place, status in enumerate(order)}).to_numpy(int)
+    order = (Status.EXCEEDS, Status.NEAR_LIMIT, Status.OK)
+    rank = np.select([(readings["status"] == status).to_numpy() for status in order], range(len(order)), len(order))
     share = (readings["step_mm"].abs() / readings["limit_mm"]).to_numpy(float)
     return readings.iloc[np.lexsort((-share, rank))]
 
@@ -61,7 +61,7 @@ def grade_rings(rings: pd.DataFrame, readings: pd.DataFrame, limits: Limits) -> 
         ovality_permille=ovality, ovality_status=grade(ovality, 0.0, limits.ovality_permille, limits.near_limit_share)
     )
     for kind in KINDS:
-        own = readings[readings["kind"] == kind]
+        own = readings.loc[readings["kind"] == kind, ["ring", "reading", "step_mm", "limit_mm", "status"]]
         worst = worst_first(own).drop_duplicates("ring").set_index("ring")
         measured = (own["status"] != Status.NOT_MEASURED).groupby(own["ring"]).mean()
         graded[f"{kind}_reading"] = rings["ring"].map(worst["reading"]).astype("Int64")

@@ -105,7 +105,7 @@ class Track:
     @cached_property
     def compared(self) -> np.ndarray:
         """Where the survey that `rings` shows was matched with an earlier one."""
-        matched = defaultdict(list)
+        matched: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for it in self.comparisons:
             matched[it.after.record.id] += it.digest.shared_m
         ends_m = [np.empty((0, 2))]

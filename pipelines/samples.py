@@ -62,7 +62,7 @@ class RobotRun:
         from pipelines.simulate.corridor import HELD_OUT_SEEDS, Cabin, Item, Lighting, RunSpec, Space
         from pipelines.simulate.corridor.files import positions_path, write_video
 
-        hazards = Item(Kind.SEEPAGE, SEEPAGE_AT_M, 0.6, seed=60), Item(Kind.FLAME, FIRE_AT_M, -0.55, 230, start_s=15.0)
+        hazards = Item(Kind.SEEPAGE, SEEPAGE_AT_M, 0.45, seed=60), Item(Kind.FLAME, FIRE_AT_M, -0.55, 230, start_s=15.0)
         props = (
             Item(Kind.ROAD_CONE, START_M + 7, -0.8, seed=40),
             Item(Kind.DISTRIBUTION_BOX, START_M + 13, -1, seed=100),
@@ -70,7 +70,7 @@ class RobotRun:
             Item(Kind.FIRE_EQUIPMENT, START_M + 20, 0.9, seed=200),
             Item(Kind.WORKER, FIRE_AT_M + 0.4, 0.5, seed=234),
         )
-        tunnel = HELD_OUT_SEEDS + 3, Cabin.SEGMENTED_TUNNEL, Space.STRAIGHT, Lighting.DIM
+        tunnel = HELD_OUT_SEEDS + 3, Cabin.SEGMENTED_TUNNEL, Space.STRAIGHT, Lighting.BRIGHT
         spec = RunSpec(*tunnel, 20.0, 0.9, start_chainage_m=START_M + 2, hazards=hazards, props=props)
         path = stem.with_suffix(".mp4")
         write_video(spec, path, progress=lambda done: progress(done, "Simulating the robot's run"))

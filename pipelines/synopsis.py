@@ -134,7 +134,8 @@ class Synopsis:
             return _tally_tables(scan)
 
         tables = derived(self.workspace, f"tally/{self.record.id}", self.key, make)
-        return Tally(**tables.frames, **tables.facts)
+        rings, events, largest = (tables.frames[name] for name in TALLY_TABLES)
+        return Tally(rings, events, largest, **tables.facts)
 
     def inspection(self) -> Inspection:
         """The whole of it, whose readings are read only when they are asked for."""

@@ -32,22 +32,27 @@ def heading(page, text):
 
 
 def settle(page):
-    """While the page reruns, each chart is there twice: the old one and the new."""
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator("[data-stale=true]")).to_have_count(0)
 
 
+def drawn_chart(page, chart):
+    """A chart is drawn once it is in sight."""
+    settle(page)
+    plot = page.locator(f".st-key-{chart} .ts-chart")
+    plot.evaluate("plot => plot.scrollIntoView({block: 'center'})")
+    expect(plot).to_have_attribute("aria-busy", "false")
+    return plot
+
+
 def traces(page, chart):
     """The name and length of each trace that the browser has drawn."""
-    settle(page)
-    plot = page.locator(f".st-key-{chart} .js-plotly-plot:has(.main-svg)")
-    return dict(plot.evaluate("plot => plot._fullData.map(trace => [trace.name, trace.x.length])"))
+    return dict(drawn_chart(page, chart).evaluate("plot => plot._fullData.map(trace => [trace.name, trace.x.length])"))
 
 
 def click_in_chart(page, chart, x):
     """Click the top plot of a chart at a value of its x axis."""
-    settle(page)
-    area = page.locator(f".st-key-{chart} .nsewdrag").first
+    area = drawn_chart(page, chart).locator(".nsewdrag").first
     low, high = area.evaluate("area => area.closest('.js-plotly-plot').layout.xaxis.range")
     position = {"x": area.bounding_box()["width"] * (x - low) / (high - low), "y": 10}
     area.hover(position=position, force=True)
@@ -67,6 +72,7 @@ def test_from_import_to_a_joints_evidence(page, small_scan, tmp_path):
     page.get_by_role("button", name="Set position").click()
     page.get_by_role("textbox", name="Video starts at").fill("K12+348")
     page.get_by_role("spinbutton", name="Speed").fill("0")
+    page.get_by_role("textbox", name="Your name").fill("Tester")
     page.get_by_role("button", name="Apply").click()
     page.keyboard.press("Escape")
     page.get_by_role("button", name=re.compile("Show ring 30. in the scan")).click()
@@ -81,15 +87,15 @@ def test_from_import_to_a_joints_evidence(page, small_scan, tmp_path):
     drawn = traces(page, "evidence")
     assert drawn["Fitted wall"] == 2
     assert any(name.startswith("Used in the fit") and count > 20 for name, count in drawn.items())
-    assert "Fittings" in traces(page, "cloud")
+    assert {"Lining", "Cable"} <= set(traces(page, "cloud"))
 
     # Choosing a ring moves every view.
     ring = 304 if "ring 303" in heading(page, "Points at").inner_text() else 303
     click_in_chart(page, "overview", ring)
     expect(heading(page, f"Joint between rings {ring - 1} and {ring}")).to_be_visible()
     expect(heading(page, f"Points at ring {ring},")).to_be_visible()
-    settle(page)
-    expect(page.locator(".st-key-wall .annotation-text")).to_have_text([f"Ring {ring}"])
+    expect(drawn_chart(page, "wall").locator(".annotation-text")).to_have_text([f"Ring {ring}"])
+    page.get_by_role("radio", name="Ring", exact=True).click()
     expect(page.locator(".st-key-cloud .legendtext", has_text=f"Ring {ring}")).to_be_visible()
     expect(page.get_by_text(f"ring {ring}: horizontal")).to_be_visible()
 

@@ -75,9 +75,9 @@ def add_statuses(
 
 def add_targets(figure: go.Figure, x: Any, y: Any, ids: Any, text: Sequence[str], row: int = 0) -> None:
     """Unseen points that carry the hover text, and the ids that a click reports."""
-    ids = np.asarray(ids).reshape(len(x), -1).tolist() if len(x) else []
+    ids = np.asarray(ids, float).reshape(len(x), -1) if len(x) else []
     style = {"marker": {"opacity": 0, "size": 12}, "unselected": {"marker": {"opacity": 0}}, "yaxis": axis(row)}
-    figure.add_trace(scatter(x, y, customdata=ids, text=list(text), hoverinfo="text", **style))
+    figure.add_trace(scatter(x, y, customdata=ids, text=np.array(text, object), hoverinfo="text", **style))
 
 
 def add_limit(figure: go.Figure, limit: float, near_share: float, label: str, row: int = 0) -> None:

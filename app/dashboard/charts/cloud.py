@@ -36,8 +36,8 @@ RARE_CLASS_GAIN, CHOSEN_GAIN = 5, 3
 OFFSET_SCALE = ((0, "#762a83"), (0.5, "#d5d9de"), (1, "#1b7837"))
 
 
-def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str) -> go.Figure:
-    """`colour_by` is Class, Ring, Segment or Offset. `up` is the vertical axis of the input's coordinates."""
+def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str | None) -> go.Figure:
+    """`colour_by` is Class, Ring, Segment or Offset. `up` is the vertical axis of the input, or None for z."""
     points = _thinned(points, colour_by, chosen_ring)
     # WebGL has only float32, in which map coordinates are good to half a metre.
     local = points[["x", "y", "z"]].to_numpy(float)
@@ -45,7 +45,10 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
     hidden = {"visible": False}
     figure = base.new_figure(
         showlegend=True,
-        margin={"l": 0, "r": 0, "b": 0},
+        margin={"l": 0, "r": 0, "b": 0, "t": 4},
+        legend={"orientation": "v", "x": 1, "y": 0.5, "yanchor": "middle", "font_size": 11, "itemwidth": 30},
+        # The view stays as it was turned while the rings in it change.
+        uirevision=True,
         xaxis=hidden,
         yaxis=hidden,
         scene={"aspectmode": "data", "xaxis": hidden, "yaxis": hidden, "zaxis": hidden, "dragmode": "orbit"},
@@ -62,7 +65,7 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
     for name, members, marker in groups:
         if members.any():
             x, y, z = local[members].T
-            style = {"mode": "markers", "marker": {"size": 2.2} | marker, "hoverinfo": "skip"}
+            style = {"mode": "markers", "marker": {"size": 1.8} | marker, "hoverinfo": "skip"}
             figure.add_trace(go.Scatter3d(x=x, y=y, z=z, name=name, showlegend="colorbar" not in marker, **style))
     return figure
 
@@ -97,7 +100,7 @@ def _wall_groups(
     yield f"No {colour_by.lower()}", wall & ~known, {"color": "#e0d8c8"}
 
 
-def _camera(local: np.ndarray, along_m: np.ndarray, up: str) -> dict[str, dict[str, float]]:
+def _camera(local: np.ndarray, along_m: np.ndarray, up: str | None) -> dict[str, dict[str, float]]:
     """From before the lower end, to the right and a little above, whichever way the tunnel runs."""
     upward = np.array([0.0, 1.0, 0.0] if up == "y" else [0.0, 0.0, 1.0])
     forward = (along_m - along_m.mean()) @ local

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,13 +34,12 @@ class Mark:
     """`place` is what a click adds to the page's address."""
 
     at_m: float
-    from_m: float
-    to_m: float
     style: str
     sign: str
     label: str
     words: str
     place: dict[str, str]
+    range_m: Window | None = None
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,15 @@ def extent_m(track: Track) -> Window:
 
 def strip(track: Track, window: Window, closed: Mapping[str, str]) -> dict[str, Any]:
     """`closed` gives the state of each hazard that people have closed, by `Sighted.id`."""
+    return dict(_strip(track, window, tuple(closed.items())))
+
+
+@lru_cache(maxsize=16)
+def _strip(track: Track, window: Window, closed: tuple[tuple[str, str], ...]) -> dict[str, Any]:
     rings = track.rings
     rings = rings[(rings["to_m"] > window[0]) & (rings["from_m"] < window[1])]
     lanes = [
-        _video(track, window, closed),
+        _video(track, window, dict(closed)),
         _steps(track, rings, window),
         *([_change(track, window)] if len(track.compared) else []),
         _ovality(rings, window),
@@ -110,9 +115,9 @@ def _video(track: Track, window: Window, closed: Mapping[str, str]) -> Lane:
         label = hazard.kind.replace("_", " ").capitalize() + (f", {closed[sighted.id]}" if sighted.id in closed else "")
         words = f"{hazard.what}, level {hazard.level} · {hazard_where(sighted, closed)}"
         ends_m, place = (sighted.from_m, sighted.to_m), at(sighted.chainage_m, hazard=sighted.id)
-        marks.append(Mark(sighted.chainage_m, *ends_m, style, LEVEL[hazard.level].sign, label, words, place))
-    words = "Filmed", "Not filmed, or no usable picture: hazards are unknown"
-    return Lane("Video", "hazards", 2, *words, _gaps(track.watched, window), marks=marks, mark_rows=2)
+        marks.append(Mark(sighted.chainage_m, style, LEVEL[hazard.level].sign, label, words, place, ends_m))
+    unknown = "Not filmed, or no usable picture: hazards are unknown"
+    return Lane("Video", "hazards", 2, "Filmed", unknown, _gaps(track.watched, window), marks=marks, mark_rows=2)
 
 
 def _steps(track: Track, rings: pd.DataFrame, window: Window) -> Lane:
@@ -123,7 +128,7 @@ def _steps(track: Track, rings: pd.DataFrame, window: Window) -> Lane:
     abnormal = _worst(measured[measured["status"] != Status.OK], "share", "status", MOST_MARKS)
     marks = [
         Mark(
-            *[ring.chainage_m] * 3,
+            ring.chainage_m,
             ring.status,
             STATUS[ring.status].sign,
             f"{abs(ring.step_mm):.1f} mm",
@@ -142,7 +147,7 @@ def _change(track: Track, window: Window) -> Lane:
     rows = worst_in_bins(changes["chainage_m"].to_numpy(), weight, MOST_MARKS)
     marks = [
         Mark(
-            *[change.chainage_m] * 3,
+            change.chainage_m,
             Status.NEAR_LIMIT if change.worse else "ok",
             "↗" if change.worse else "↘",
             f"{abs(change.change_mm):.1f} mm",
@@ -168,7 +173,7 @@ def _ovality(rings: pd.DataFrame, window: Window) -> Lane:
     abnormal = _worst(measured[measured["ovality_status"] != Status.OK], "ovality_share", "ovality_status", MOST_MARKS)
     marks = [
         Mark(
-            *[ring.chainage_m] * 3,
+            ring.chainage_m,
             ring.ovality_status,
             STATUS[ring.ovality_status].sign,
             f"{ring.ovality_permille:.1f} ‰",

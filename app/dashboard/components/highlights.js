@@ -18,7 +18,7 @@ class Highlights {
     const words = button.appendChild(element("span", "words"));
     const [label, style] = card.badge;
     words.append(element("span", `badge ${style}`, label), element("b", "", card.what));
-    words.append(element("span", "quiet", card.where));
+    words.append(element("span", "quiet", compact ? card.near : card.where));
     if (compact) return button;
     if (card.picture) {
       button.append(Object.assign(element("img"), { src: card.picture, alt: "" }));

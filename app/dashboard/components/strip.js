@@ -172,7 +172,8 @@ class Strip {
     const rows = Array.from({ length: mark_rows }, () => []);
     const roomy = marks.length * 60 < this.widthPx * mark_rows;
     return marks.flatMap((mark) => {
-      const [fromPx, atPx, toPx] = [mark.from_m, mark.at_m, mark.to_m].map((m) => this.share(m) * this.widthPx);
+      const [fromM, toM] = mark.range_m ?? [mark.at_m, mark.at_m];
+      const [fromPx, atPx, toPx] = [fromM, mark.at_m, toM].map((m) => this.share(m) * this.widthPx);
       const label = `${mark.sign} ${mark.label}`;
       // Its range is drawn where that too has room.
       for (const [text, ranged] of [...(roomy ? [[label, true], [label, false]] : []), [mark.sign, false]]) {
@@ -186,7 +187,7 @@ class Strip {
         Object.assign(button, { ariaLabel: mark.words, onclick: () => this.choose(mark.place) });
         button.style.left = `${x}px`;
         const nodes = [button];
-        if (ranged) nodes.push(this.spread(element("div", `reach ${mark.style}`), mark.from_m, mark.to_m));
+        if (ranged) nodes.push(this.spread(element("div", `reach ${mark.style}`), fromM, toM));
         for (const node of nodes) node.style.top = `calc(${row} * var(--row))`;
         return nodes;
       }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -41,7 +42,7 @@ class Highlight:
 
 def worst_places(line: Line, closed: Mapping[str, str]) -> list[Highlight]:
     """By level. Within one, kinds and tracks take turns, so that a hundred steps cannot crowd out a hazard."""
-    kinds = [kind for track in line.tracks for kind in (_hazards(track, closed), _steps(track), _growing(track))]
+    kinds = [kind for track in line.tracks for kind in (_hazards(track, closed), *_in_scans(track))]
     ranked = [(-it.level.rank, turn, it) for kind in kinds for turn, it in enumerate(islice(kind, MOST))]
     return [it for *_, it in sorted(ranked, key=lambda row: row[:2])[:MOST]]
 
@@ -63,10 +64,16 @@ def show(line: Line, found: list[Highlight], chosen: Spot | None) -> None:
             "badge": it.badge or (str(LEVEL[it.level]), it.level),
             "where": where,
             "place": place,
+            "near": f"{it.track.name} {format_chainage(float(it.place['at']), decimals=0)}",
             "current": bool(current),
         }
 
     components.mount(KEY, KEY, {"cards": list(map(card, found)), "compact": bool(chosen)}, on_place_change=clicked)
+
+
+@lru_cache(maxsize=16)
+def _in_scans(track: Track) -> list[list[Highlight]]:
+    return [list(islice(kind(track), MOST)) for kind in (_steps, _growing)]
 
 
 def _hazards(track: Track, closed: Mapping[str, str]) -> Iterator[Highlight]:

@@ -1,6 +1,7 @@
 """One place on a line: its frame and scene report, its joints and its rings in 3D, side by side."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,15 +40,25 @@ def show(line: Line, chosen: Spot, closed: Mapping[str, str]) -> None:
     survey, run = _asked(surveys, chosen.survey), sighted.run if sighted else _asked(runs, chosen.run)
     scan = data.inspection(survey.record).scan if survey else None
     ring = _ring_at(scan, at_m) if scan else None
+    running = bool(run and run.footage and run.footage.running)
+    hazards = [sighted] if sighted else [it for it in here if it.run is run]
+    frame = _frame_of(run, at_m, hazards, asked=bool(sighted)) if run and not running else None
     with st.container(horizontal=True, vertical_alignment="center", key="place"):
         _stepper(line, chosen, ring)
         names = [track.name, format_chainage(at_m), "" if ring is None else f"Ring {ring['ring']}"]
         markup.heading(" · ".join(filter(None, names)), badges=_hazard_badges(here, closed))
+        if run and frame:
+            replay_button(run.record, frame[0].source.number)
         _chooser("Video run", runs, run, lambda own: spot.refine(run=own, hazard=None))
         _chooser("Survey", surveys, survey, lambda own: spot.refine(survey=own, reading=None))
     left, middle, right = st.columns([1, 1.25, 1], gap="small")
     with left:
-        _footage(run, chosen, [sighted] if sighted else [it for it in here if it.run is run], bool(sighted))
+        if run and frame:
+            _footage(run, *frame)
+        elif running:
+            _absent("Frame", "This camera is still being watched. Its alarms and their frames are in the control room.")
+        else:
+            _absent("Frame", "Not filmed here, or with no usable picture, so hazards are unknown.")
     with middle:
         if survey and scan and ring is not None:
             _joints(chosen, survey, scan, ring)
@@ -102,15 +113,7 @@ def _absent(title: str, words: str) -> None:
     markup.unknown_panel(words)
 
 
-def _footage(run: Synopsis | None, chosen: Spot, hazards: Sequence[Sighted], asked: bool) -> None:
-    if run and run.footage and run.footage.running:
-        _absent("Frame", "This camera is still being watched. Its alarms and their frames are in the control room.")
-        return
-    found = _frame_of(run, chosen.at_m, hazards, asked) if run else None
-    if run is None or found is None:
-        _absent("Frame", "Not filmed here, or with no usable picture, so hazards are unknown.")
-        return
-    footage, index = found
+def _footage(run: Synopsis, footage: Footage, index: int) -> None:
     graded, number = footage.frames[index], footage.source.number
     time_s, look = graded.frame.time_s, LEVEL[graded.level]
     markup.heading("Frame", f"{run.record.when}{_seen_from(footage, time_s)}", [Badge(str(look), look.style)])
@@ -126,9 +129,7 @@ def _footage(run: Synopsis | None, chosen: Spot, hazards: Sequence[Sighted], ask
         if report:
             markup.quiet(f"Scene report at {clock_words(report.time_s)}{_seen_from(footage, report.time_s)}")
         show_report(report)
-    with st.container(horizontal=True, vertical_alignment="center", key="place_footage_links"):
-        links.to_moment(run.record.id, number, time_s).show(f"Play from {clock_words(time_s)}")
-        replay_button(run.record, number)
+    links.to_moment(run.record.id, number, time_s).show(f"Play from {clock_words(time_s)}")
 
 
 def _frame_of(run: Synopsis, at_m: float, hazards: Sequence[Sighted], asked: bool) -> tuple[Footage, int] | None:
@@ -193,7 +194,7 @@ def _kind_switch(readings: pd.DataFrame, shown: str) -> None:
 
     st.session_state["place_kind"] = shown
     kinds = [kind for kind in KINDS if kind in worst]
-    options = {"format_func": KIND.__getitem__, "required": True, "on_change": switched}
+    options: dict[str, Any] = {"format_func": KIND.__getitem__, "required": True, "on_change": switched}
     st.segmented_control("Joints", kinds, key="place_kind", label_visibility="collapsed", **options)
 
 

@@ -88,7 +88,7 @@ def _events(scan: GradedScan, chosen: Selection) -> None:
         "Chainage": events["chainage_m"].map(format_chainage),
         "Clock": events["angle_deg"].map(clock_position),
         "Joint": events["kind"].map(KIND),
-        "Step, mm": events["step_mm"],
+        "Step, mm": [round(step_mm, 1) for step_mm in events["step_mm"].tolist()],  # as the headlines round it
     }
     formats = {
         "Step, mm": st.column_config.NumberColumn(format="%+.1f"),

@@ -28,7 +28,7 @@ def show(inspection: Inspection, scan: GradedScan) -> None:
         )
     plot(along.sections(scan.sections if whole else near, chosen), "sections", selection.choose_section)
     with st.container(horizontal=True, vertical_alignment="center", key="chooser"):
-        labels = near["chainage_m"].map(format_chainage).to_dict()
+        labels = dict(zip(near.index, map(format_chainage, near["chainage_m"]), strict=True))
         stepper("Section", labels, chosen, selection.choose_section, 200)
         sizes = (f"{name}: {amount(section[f'{name.lower()}_m'], '.3f', 'm')}" for name in ("Width", "Height"))
         markup.quiet(" · ".join(sizes))

@@ -1,11 +1,15 @@
 """Controls that show the current choice and report a new one."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+COMPONENTS = Path(__file__).parents[1] / "components"
+CHART_HTML = (COMPONENTS / "chart.html").read_text(encoding="utf-8")
+CHART_JS = "\n".join((COMPONENTS / name).read_text(encoding="utf-8") for name in ("shared.js", "chart.js"))
 PLOT_CONFIG = {
     "displaylogo": False,
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d"],
@@ -17,19 +21,14 @@ def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = Non
     """`on_click` is given the clicked point's customdata. The height is in style.css, by `key`."""
 
     def clicked() -> None:
-        ids = [point["customdata"] for point in st.session_state[key].selection.points if "customdata" in point]
-        if ids and on_click:
-            on_click(*ids[-1])
+        if on_click and (ids := st.session_state[key].clicked):
+            on_click(*map(int, ids))
 
-    options: dict[str, Any] = {"on_select": clicked, "selection_mode": "points"} if on_click else {}
-    st.plotly_chart(
-        figure,
-        key=key,
-        theme=None,
-        height="stretch",
-        config=PLOT_CONFIG | ({} if tools else {"displayModeBar": False}),
-        **options,
-    )
+    # Not isolated, since Plotly keeps its styles in the page's head.
+    chart = st.components.v2.component("tunnelscope_chart", html=CHART_HTML, js=CHART_JS, isolate_styles=False)
+    config = PLOT_CONFIG | ({} if tools else {"displayModeBar": False})
+    shown = {"figure": figure.to_json(validate=False), "config": config, "clickable": on_click is not None}
+    chart(key=key, data=shown, on_clicked_change=clicked)
 
 
 def choice(label: str, labels: Mapping[int, str], chosen: int, on_change: Callable[[int], None], width_px: int) -> None:
