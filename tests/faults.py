@@ -255,7 +255,7 @@ class Kills:
             )
         job = self.job and jobs.find(workspace, self.job)
         if job and job.state == State.FAILED:
-            assert "worker died" in job.message or "model server" in job.message, job.message
+            assert any(words in job.message for words in ("worker died", "model server", "TorchServe")), job.message
             trial.counts[f"jobs that needed Retry: {job.message.split('.')[0]}"] += 1
             jobs.retry(workspace, job.id)
         elif job and job.state == State.DONE:
