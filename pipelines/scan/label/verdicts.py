@@ -9,6 +9,7 @@ from models.classes import WALL_CLASSES, PointClass
 from models.points.inputs import SLOPES
 from pipelines.predictors import predictor
 from pipelines.scan.label.features import Described
+from pipelines.scan.label.holes import agree_on_holes
 from serving.catalogue import FILTER, MFPNET, ModelError
 from serving.folder import ServerFolder
 
@@ -46,14 +47,14 @@ class Choice:
 
 @dataclass(frozen=True)
 class Networks:
-    """They run on `server`, or in the process that asks."""
+    """They run on `server`, or in the process that asks. Unless `helped`, MFPNet judges alone."""
 
     server: ServerFolder | None
-    filtered: bool = True
+    helped: bool = True
 
     @property
     def name(self) -> str:
-        models = (MFPNET, FILTER) if self.filtered else (MFPNET,)
+        models = (MFPNET, FILTER) if self.helped else (MFPNET,)
         return ", ".join(f"{model.name} {model.version()}" for model in models)
 
     def load(self) -> None:
@@ -62,13 +63,14 @@ class Networks:
     def judge(self, nodes: Described) -> Verdicts:
         try:
             answer = predictor(MFPNET, self.server).predict({"places": nodes.places_m, "features": nodes.features})
-            odds = np.zeros(len(nodes), np.float16)
-            if self.filtered:
+            scores, odds = answer["scores"], np.zeros(len(nodes), np.float16)
+            if self.helped:
                 asked = {"places": nodes.places_m, "features": nodes.offset_features()}
                 odds = predictor(FILTER, self.server).predict(asked)["odds"]
+                scores = agree_on_holes(nodes, scores)
         except ValueError as fault:
             raise ModelError(str(fault)) from fault
-        return Verdicts(answer["scores"], answer["slopes"], odds)
+        return Verdicts(scores, answer["slopes"], odds)
 
 
 def block_count(slabs: int) -> int:

@@ -61,7 +61,7 @@ def train_network(
         )
         if isinstance(network, MFPNet):
             return class_loss(
-                torch.cat([_point_scores(network, block, device) for block in blocks]), label.long(), count
+                torch.cat([point_scores(network, block, device) for block in blocks]), label.long(), count
             )
         inputs = ((block.nodes.places_m, block.nodes.offset_features()) for block in blocks)
         odds = torch.cat([network(*(torch.from_numpy(array).to(device) for array in pair)) for pair in inputs])
@@ -89,7 +89,7 @@ def draw_block(example: Example, rng: np.random.Generator) -> Example:
     return replace(block, nodes=Described(places, xyz, block.nodes.offset_m, features))
 
 
-def _point_scores(network: MFPNet, block: Example, device: torch.device) -> Tensor:
+def point_scores(network: MFPNet, block: Example, device: torch.device) -> Tensor:
     """(nodes, classes, samples), as the analysis carries them to the points."""
     arrays = (block.nodes.places_m, block.nodes.features, block.differences)
     places, features, differences = (torch.from_numpy(array).to(device) for array in arrays)
