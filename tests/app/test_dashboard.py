@@ -40,8 +40,9 @@ def drawn_chart(page, chart):
     """A chart is drawn once it is in sight."""
     settle(page)
     plot = page.locator(f".st-key-{chart} .ts-chart")
-    plot.evaluate("plot => plot.scrollIntoView({block: 'center'})")
-    expect(plot).to_have_attribute("aria-busy", "false")
+    # Again at each look, since the page may still be growing.
+    in_sight = "plot => (plot.scrollIntoView({block: 'center'}), plot.ariaBusy === 'false')"
+    page.wait_for_function(in_sight, arg=plot.element_handle(), polling=200)
     return plot
 
 
