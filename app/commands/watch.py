@@ -47,12 +47,11 @@ def watch(
     os.environ.pop(ADDRESS_VARIABLE, None)
     setproctitle("tunnelscope watch")
 
-    from pipelines.describe.live import finish_reports
-
     from app.describing import live_reports
     from app.supervisor import keeping_watch, model_server
     from app.terminal import show_alarm, show_picture_state, show_stored
     from pipelines.chainage import parse_chainage
+    from pipelines.describe.live import finish_reports
     from pipelines.site import site_settings
     from pipelines.store.workspace import Workspace
     from pipelines.video.camera import Address, Camera
