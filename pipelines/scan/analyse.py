@@ -137,6 +137,8 @@ def _measure(
         unmeasured = [
             notes.no_rings(sections, spacing_mm) if scan.rounding_m is None else notes.rounded(scan.rounding_m)
         ]
+    if networks and not judged:
+        unmeasured.append(notes.TOO_SPARSE_TO_LABEL)
     return ScanSummary(
         points=scan.points,
         points_left_out=scan.invalid + scan.outside,
@@ -147,7 +149,7 @@ def _measure(
         simulated=any(source.simulated for source in sources),
         design=design,
         design_inferred=design is not None and design.name == INFERRED,
-        labeller=networks.name if networks else GEOMETRY,
+        labeller=networks.name if networks and judged else GEOMETRY,
         notes=(*unmeasured, *notes.left_out(scan.points, scan.invalid, scan.outside)),
         seconds=clock.seconds,
     )

@@ -11,6 +11,10 @@ LEFT_OUT_WORTH_NOTING = 0.001
 TOO_SPARSE_MM = 25.0
 # No metro is this wide, and a metro in feet looks it.
 MAYBE_FEET_M = 5.0
+TOO_SPARSE_TO_LABEL = (
+    "The points or profiles are too far apart for the point networks, so labels come from geometry alone, "
+    "which calls every fitting an attachment."
+)
 
 
 def left_out(points: int, invalid: int, outside: int) -> list[str]:

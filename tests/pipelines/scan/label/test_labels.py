@@ -50,6 +50,14 @@ def test_a_lining_drawn_without_the_simulator_and_without_intensity(tmp_path):
     assert worst_error_mm(result, drawn) < 1 and result.summary().labeller.startswith("mfpnet ")
 
 
+def test_profiles_half_a_metre_apart_are_left_to_geometry(tmp_path):
+    xyz, _ = Drawn(length_m=12.0, spacing_m=0.02).points()
+    result = measure(tmp_path, xyz[xyz[:, 1] % 0.5 < 0.02])
+    summary, cloud = result.summary(), result.cloud(0, 12)
+    assert summary.labeller == "geometry" and "too far apart for the point networks" in " ".join(summary.notes)
+    assert np.isin(cloud["label"][cloud["z"] > -1.5], WALL_CLASSES).mean() > 0.98
+
+
 def test_nodes_keep_a_cable_apart_from_the_wall_in_whatever_order_the_points_come():
     rng = np.random.default_rng(0)
     points = rng.uniform((0, -np.pi, 2.749, 0), (1, np.pi, 2.751, 1), (200_000, 4)).astype(np.float32)
