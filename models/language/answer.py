@@ -5,6 +5,8 @@ Adapters are tuned on these exact words, so changing one means training them aga
 """
 
 import json
+import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -83,3 +85,16 @@ UNTUNED_QUESTION = (
     f"people: which of {json.dumps(get_args(Activity))} people are doing.\n"
     f"level: the hazard level, one of {json.dumps(get_args(Severity))}."
 )
+
+
+def without_guesses(text: str, chance: Callable[[int, int], float]) -> str:
+    """Keeps the objects that the model held likelier than not. `chance` is that of a span of `text`.
+
+    Where it sees something and cannot tell what, its likeliest word is still a guess, and often a hazard.
+    """
+
+    def thinned(side: re.Match[str]) -> str:
+        named = re.compile(r"\w+").finditer(text, *side.span(2))
+        return side[1] + ",".join(f'"{name[0]}"' for name in named if chance(*name.span()) > 0.5)
+
+    return re.sub(r'("(?:left|right)":\[)([^\]]*)', thinned, text)

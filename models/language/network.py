@@ -4,6 +4,7 @@ import shutil
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer,
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from models.devices import best_device, fast_dtype
-from models.language.answer import FORM, MOST_TOKENS, TUNED_QUESTION, UNTUNED_QUESTION
+from models.language.answer import FORM, MOST_TOKENS, TUNED_QUESTION, UNTUNED_QUESTION, without_guesses
 from models.language.cues import WORDS, Cues, metered
 from models.language.form import KeepToForm
 from models.language.picture import QWEN_SIZE, SMOL_SIZE, prepared, textured
@@ -130,17 +131,21 @@ class VisionLanguage(ABC):
         """The likeliest text in the form of an `Answer`, for each picture."""
         inputs = self._inputs(features, torch.zeros((len(features), 0), dtype=torch.long, device=self._device))
         start, end = inputs["input_ids"].shape[1], self._ids(self._answer_form.format(""))[-1]
+        form = KeepToForm(FORM, self._tokenizer, start, end)
         written = self._base.generate(
             **inputs,
             attention_mask=torch.ones_like(inputs["input_ids"]),
-            logits_processor=[KeepToForm(FORM, self._tokenizer, start, end)],
+            logits_processor=[form],
             max_new_tokens=MOST_TOKENS,
             do_sample=False,
             repetition_penalty=1.0,
             eos_token_id=end,
             pad_token_id=end,
         )
-        return [text.strip() for text in self._tokenizer.batch_decode(written[:, start:], skip_special_tokens=True)]
+        texts = self._tokenizer.batch_decode(written[:, start:], skip_special_tokens=True)
+        if self._tuned is None:  # its chances say more of the form than of the picture
+            return list(texts)
+        return [without_guesses(text, partial(form.chance, row)) for row, text in enumerate(texts)]
 
     def _ids(self, text: str) -> list[int]:
         return list(self._tokenizer(text, add_special_tokens=False)["input_ids"])

@@ -17,13 +17,13 @@ _LIFTED = np.round(255 * np.linspace(0, 1, 256) ** 0.6).astype(np.uint8)
 
 def prepared(picture: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """uint8 RGB, stretched to `size` (width, height). Nothing is cropped, so left stays left."""
-    return _LIFTED[cv2.resize(picture, size, interpolation=cv2.INTER_AREA)]
+    return cv2.LUT(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), _LIFTED)
 
 
 def textured(picture: np.ndarray) -> np.ndarray:
     """Grey, and evened out in brightness and contrast: only the shapes of walls, brackets and pipes are left."""
     small = cv2.resize(picture, TEXTURE_SIZE, interpolation=cv2.INTER_AREA)
-    gamma = np.log(0.45) / np.log(np.clip(np.median(small) / 255, 0.02, 0.6))
-    even = np.round(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)[small]
+    gamma = np.log(0.45) / np.log(np.clip(np.median(np.asarray(small, np.uint8)) / 255, 0.02, 0.6))
+    even = cv2.LUT(small, np.round(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
     grey = cv2.createCLAHE(2.5, (4, 4)).apply(cv2.cvtColor(even, cv2.COLOR_RGB2GRAY))
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
