@@ -90,6 +90,8 @@ def test_from_import_to_a_joints_evidence(page, small_scan, tmp_path):
     assert any(name.startswith("Used in the fit") and count > 20 for name, count in drawn.items())
     assert {"Lining", "Cable"} <= set(traces(page, "cloud"))
 
+    expect(page.get_by_role("button", name="Share chart")).to_have_count(0)
+
     # Choosing a ring moves every view.
     ring = 304 if "ring 303" in heading(page, "Points at").inner_text() else 303
     click_in_chart(page, "overview", ring)
@@ -111,6 +113,7 @@ def test_from_import_to_a_joints_evidence(page, small_scan, tmp_path):
 
     page.get_by_role("button", name="Set chainage").click()
     page.get_by_label("First ring", exact=True).fill("901")
+    page.get_by_role("textbox", name="Your name").fill("Tester")
     page.get_by_role("button", name="Apply").click()
     expect(heading(page, "Points at ring 90")).to_be_visible()
     with page.expect_download() as download:

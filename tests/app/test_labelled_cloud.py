@@ -55,7 +55,7 @@ def test_failed_networks_are_named_and_asked_again_next_time(tmp_path, monkeypat
     def labelled_by():
         said = analyze(scan, "--out", tmp_path / "out")
         summary = json.loads((tmp_path / "out" / "summary.json").read_bytes())
-        return "The point networks failed" in said, summary["models"]["point_labels"].split()[0]
+        return "The point networks failed" in said, summary["versions"]["models"]["point_labels"].split()[0]
 
     monkeypatch.setenv(WEIGHTS_VARIABLE, str(tmp_path))
     assert labelled_by() == (True, "geometry")

@@ -2,16 +2,21 @@
 
 import numpy as np
 import pytest
+import torch
 from click.testing import CliRunner
 
 from app.cli import tunnelscope
 from models.classes import WALL_CLASSES
 from models.points.files import load_filter, load_mfpnet
+from models.points.mfpnet import CONFIGS, MFPNet
 from pipelines.errors import InputError
 from pipelines.simulate.files import write_scan
 from pipelines.simulate.scan import simulate_scan
 from pipelines.simulate.spec import random_spec
+from pipelines.training.points.examples import make_example
+from pipelines.training.points.networks import class_loss, point_scores
 from pipelines.training.points.sets import open_sections
+from pipelines.training.points.simulated import shaped_cloud
 
 SMALL = {"length_m": 3.0, "spacing_mm": 16.0, "scanner": "trolley", "design": "5.5x1.2-key22.5", "intensity": "signed"}
 
@@ -34,6 +39,21 @@ def test_a_station_is_never_split_between_parts(tmp_path):
         parts[0][0].read()
 
 
+def test_the_loss_falls_as_mfpnet_learns_one_block():
+    example = make_example(shaped_cloud(0, **SMALL), longest_m=1)
+    torch.manual_seed(0)
+    network, losses = MFPNet(CONFIGS["shipped"]), []
+    optimiser = torch.optim.Adam(network.parameters(), 0.003)
+    for _ in range(15):
+        scores = point_scores(network, example, torch.device("cpu"))
+        loss = class_loss(scores, torch.from_numpy(example.label).long(), torch.from_numpy(example.count))
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        losses.append(loss.item())
+    assert losses[-1] < 0.6 * losses[0]
+
+
 def test_both_networks_train_on_both_sets_and_carry_on(tmp_path):
     write_scan(random_spec(1, **SMALL), tmp_path / "stsd" / "section.las")
     scan = simulate_scan(random_spec(2, **SMALL))
@@ -46,7 +66,6 @@ def test_both_networks_train_on_both_sets_and_carry_on(tmp_path):
     first = run("train", "mfpnet", tmp_path / "m", *data, "--steps", 4, "--without", "effm")
     later = run("train", "mfpnet", tmp_path / "m", *data, "--steps", 16, "--without", "effm")
     assert "Preparing 1-4" in first and "Preparing" not in later and "Step 16 of 16" in later
-    assert float(later.split("loss ")[-1].split()[0]) < float(first.split("loss ")[-1].split()[0])
     assert not load_mfpnet(tmp_path / "m" / "mfpnet.safetensors").config.effm
     run("train", "filter", tmp_path / "f", *data, "--steps", 2, "--start", "shipped")
     assert load_filter(tmp_path / "f" / "filter.safetensors").config.offset

@@ -12,6 +12,8 @@ CHART_HTML = (COMPONENTS / "chart.html").read_text(encoding="utf-8")
 CHART_JS = "\n".join((COMPONENTS / name).read_text(encoding="utf-8") for name in ("shared.js", "chart.js"))
 PLOT_CONFIG = {
     "displaylogo": False,
+    # By default a button uploads the chart's data to Plotly's cloud.
+    "showSendToCloud": False,
     "modeBarButtonsToRemove": ["select2d", "lasso2d", "zoomIn2d", "zoomOut2d"],
     "toImageButtonOptions": {"scale": 2},
 }

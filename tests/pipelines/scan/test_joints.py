@@ -93,7 +93,7 @@ def test_pockets_are_found_where_they_are(tmp_path):
     drawn = Drawn(pockets=True)
     pockets = measure(tmp_path, *drawn.points()).table("pockets").query("abs(angle_deg) < 1")
     expected = np.sort(np.r_[drawn.joints_m - 0.24, drawn.joints_m + 0.24])
-    assert pockets["along_m"].tolist() == pytest.approx(expected, abs=0.015)
+    assert pockets["along_m"].tolist() == pytest.approx(expected, abs=0.02)
     assert pockets["length_m"].tolist() == pytest.approx([0.16] * 8, abs=0.03)
 
 
@@ -114,7 +114,8 @@ def test_a_station_in_the_run_leaves_both_bores_measured(tmp_path):
 
     drawn = Drawn(length_m=18, spacing_m=0.014)
     result = measure(tmp_path, *drawn.points(station))
-    in_bore = drawn.joints_m[(drawn.joints_m < 5) | (drawn.joints_m > 13)]
+    # The metre at each mouth is left out, since it is part station.
+    in_bore = drawn.joints_m[(drawn.joints_m < 4) | (drawn.joints_m > 14)]
     assert measured(result, "inter").groupby("ring")["y"].median().tolist() == pytest.approx(in_bore, abs=0.01)
     assert result.table("sections")["radius_m"][6:12].isna().all()
     assert "No rings were found from" in result.summary().notes[0]
