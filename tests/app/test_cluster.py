@@ -38,6 +38,7 @@ def cluster(monkeypatch):
         cluster.shutdown()
 
 
+@pytest.mark.slow
 def test_two_nodes_give_the_tables_of_one_process_though_one_is_killed(cluster, command, tunnelscope, tmp_path):
     files = save(tmp_path, *Drawn(length_m=18.0, spacing_m=0.016).points()), fire_clip(tmp_path / "run.mp4")
     alone = tunnelscope("analyze", *files, "--out", tmp_path / "alone")

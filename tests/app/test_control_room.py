@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from pipelines.control.hazards import hazard_states
@@ -153,6 +154,7 @@ def test_two_operators_take_a_fire_from_its_alarm_to_the_handover(server, visit,
     assert holding == ["site.toml"]
 
 
+@pytest.mark.slow
 def test_a_recorded_fire_is_closed_without_a_sound_and_replayed_as_a_demo(server, visit, workspace, tmp_path):
     clip = write_clip(tmp_path / "run.mp4", corridor(True) * 60)
     options = {"fps": 0.2, "describe": False}

@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from pipelines.simulate.files import write_scan
@@ -131,6 +132,7 @@ def test_from_import_to_a_joints_evidence(page, small_scan, tmp_path):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_tunnel_without_rings_shows_sections_and_no_all_clear(page, tmp_path):
     path = tmp_path / "arch.las"
     write_scan(random_spec(2, section="horseshoe", scanner="trolley", length_m=8.0, spacing_mm=20.0), path)

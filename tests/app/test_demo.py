@@ -16,6 +16,7 @@ def server(start):
     return start("demo", "--no-browser")
 
 
+@pytest.mark.slow
 def test_a_stakeholder_follows_the_story_in_three_clicks(page, workspace):
     expect(page.get_by_role("progressbar")).to_be_visible()
     eventually(lambda: not jobs.in_states(workspace, *jobs.ACTIVE), within_s=600)
