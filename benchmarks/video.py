@@ -56,9 +56,10 @@ def rate(videos: tuple[Path, ...], repeats: int) -> None:
             rates: dict[str, list[float]] = {name: [] for name in routes}
             # In turn, so that a change in the machine's load falls on both.
             for name, segmenter in [*routes.items()] * repeats:
-                started_s = time.perf_counter()
-                analyse_video(video, EVERY_FRAME_FPS, segmenter, Path(scratch), lambda *_: None)
-                seconds, frames = time.perf_counter() - started_s, read_frames(Path(scratch))
+                # A folder each time: the analysis carries on from the frames that it finds there.
+                out, started_s = Path(tempfile.mkdtemp(dir=scratch)), time.perf_counter()
+                analyse_video(video, EVERY_FRAME_FPS, segmenter, out, lambda *_: None)
+                seconds, frames = time.perf_counter() - started_s, read_frames(out)
                 rates[name].append(len(frames) / seconds)
             for name, own in rates.items():
                 click.echo(f"{video.name}, {len(frames)} frames of {frames[0].size}, {name}: {_spread(own, '.1f')} /s")
