@@ -35,7 +35,7 @@ COMMAND = str(Path(sys.executable).with_name("tunnelscope"))
 NAME, KEPT = "Under fault", {"Survey", "Robot run", "Night watch"}
 # This only ends a hang.
 PATIENCE_S = 900
-DECIDE_EVERY_S = 0.5
+DECIDE_EVERY_S, POLL_S = 0.5, 0.1
 
 
 def tiny_scan(path):
@@ -53,7 +53,7 @@ def until(condition, what):
     end_s = time.monotonic() + PATIENCE_S
     while not (found := condition()):
         assert time.monotonic() < end_s, f"Gave up waiting for {what}."
-        time.sleep(0.05)
+        time.sleep(POLL_S)
     return found
 
 
@@ -86,6 +86,8 @@ class Trial:
         self.labels = labels
         self.workspace, self.files, self.log = Workspace.open(unpack_format_1(folder)), tuple(files), log
         self.environment = os.environ | {"TUNNELSCOPE_WORKSPACE": str(folder), "TUNNELSCOPE_LANGUAGE_MODEL": "none"}
+        # Or every process that is started again compiles its libraries again.
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self.counts, self.decided, self.started, self.truth = Counter(), set(), [], None
         self.decider = self.hearing = None
 
