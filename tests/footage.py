@@ -66,8 +66,23 @@ def frames(pattern, fps=5):
     ]
 
 
+def flame(x, y, width, height):
+    """By its middle."""
+    return seen("flame", (x - width / 2, y - height / 2, x + width / 2, y + height / 2), round(width * height / 2))
+
+
+LAMP = flame(100, 100, 20, 20)
+
+
+def film(scene, seconds, fps=5):
+    """`scene` gives the objects at a time."""
+    return [Frame(number / fps, (640, 480), tuple(scene(number / fps))) for number in range(seconds * fps)]
+
+
 def footage(pattern, fps=5, placement=None, missing_s=0.0, **limits):
-    source = Source(0, "run.mp4", "video", Path(), Path(), "model", fps, len(pattern) / fps, missing_s)
-    return Footage.of(
-        source, frames(pattern, fps), placement or Placement(), default_limits().model_copy(update=limits)
-    )
+    return graded_footage(frames(pattern, fps), fps, len(pattern) / fps, placement, missing_s, **limits)
+
+
+def graded_footage(found, fps=5, read_s=None, placement=None, missing_s=0.0, **limits):
+    source = Source(0, "run.mp4", "video", Path(), Path(), "model", fps, read_s or len(found) / fps, missing_s)
+    return Footage.of(source, found, placement or Placement(), default_limits().model_copy(update=limits))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 
-from pipelines.control.cameras import SITE, facts_of, on_line
-from pipelines.control.handling import Handling, State, Subject, entries_of
+from pipelines.control.cameras import facts_of, on_line
+from pipelines.control.handling import NO_INSPECTION, Handling, State, Subject, entries_of
 from pipelines.reports.footage import hazard_words, range_words
 from pipelines.store import inspections
 from pipelines.store.inspections import Record
@@ -17,6 +17,7 @@ from pipelines.store.outages import Outage
 from pipelines.store.workspace import Workspace
 from pipelines.video.scenes import Level
 
+GROWN = ", much larger than before"
 _FACING = {1: ", facing rising chainage", -1: ", facing falling chainage", 0: ""}
 # The latest raising of each alarm, unless it was closed after that and before :since.
 _CURRENT = """SELECT * FROM {table} AS raised WHERE id IN (SELECT max(id) FROM {table} GROUP BY {group}) AND coalesce((
@@ -26,7 +27,7 @@ _CURRENT = """SELECT * FROM {table} AS raised WHERE id IN (SELECT max(id) FROM {
     ORDER BY id DESC LIMIT 1
 ), TRUE)"""
 _HAZARDS = _CURRENT.format(table="alarms", group="inspection, event", inspection="raised.inspection", key="event")
-_OUTAGES = _CURRENT.format(table="outages", group="service", inspection=f"'{SITE}'", key="service")
+_OUTAGES = _CURRENT.format(table="outages", group="service", inspection=f"'{NO_INSPECTION}'", key="service")
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,15 @@ def current_alarms(workspace: Workspace, closed_since: datetime | None = None) -
     return sorted([*outages, *_hazards(workspace, raised)], key=_urgency)
 
 
+def set_aside(workspace: Workspace, inspection: str, event: str) -> bool:
+    """Whether a live hazard's alarm is closed or shelved, so that nobody has an eye on it."""
+    asked = "SELECT id, level FROM alarms WHERE inspection = ? AND event = ? ORDER BY id DESC LIMIT 1"
+    with workspace.reading() as database:
+        row = database.execute(asked, (inspection, event)).fetchone()
+        state = _handling(database, inspection, event, row["id"], row["level"]).state if row else State.OPEN
+    return state.closed or state == State.SHELVED
+
+
 def radio_words(alarm: Alarm, record: Record) -> str:
     """As in "Line 2, up, K12+915 to K12+922, facing rising chainage". Left and right mean nothing without the last."""
     place = f"{record.name}, no chainage" if alarm.from_m is None else range_words(alarm.from_m, alarm.to_m)
@@ -75,8 +85,14 @@ def _handling(database: sqlite3.Connection, inspection: str, key: str, occurrenc
     return Handling(inspection, Subject(key=key), occurrence, Level(level), entries_of(database, inspection, key))
 
 
+def _has_grown(handling: Handling) -> bool:
+    """Nothing else raises a hazard again at the same level."""
+    actions = (entry.action for entry in handling.entries)
+    return any(action.level == handling.level and action.occurrence < handling.occurrence for action in actions)
+
+
 def _outage(database: sqlite3.Connection, outage: Outage) -> Case:
-    handling = _handling(database, SITE, outage.service, outage.id, outage.level)
+    handling = _handling(database, NO_INSPECTION, outage.service, outage.id, outage.level)
     return Case(handling, outage.what, outage.place, outage.raised_at, outage=outage)
 
 
@@ -92,4 +108,5 @@ def _hazards(workspace: Workspace, raised: Iterable[tuple[Handling, sqlite3.Row]
     for handling, row in raised:
         alarm, (record, demo, simulated) = Alarm.of(workspace, row), described(handling.inspection)
         what, where = hazard_words(alarm.kind, alarm.side, alarm.near), radio_words(alarm, record)
+        what += GROWN * _has_grown(handling)
         yield Case(handling, what, where, alarm.raised_at, alarm, camera=record.name, demo=demo, simulated=simulated)

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from pipelines.control.handling import entries_of
+from pipelines.control.handling import NO_INSPECTION, entries_of
 from pipelines.store import inspections
 from pipelines.store.inspections import Record
 from pipelines.store.live import LiveRun, RunFacts, live_runs
 from pipelines.store.workspace import Workspace
-
-# Alarms about cameras and services belong to no inspection.
-SITE = ""
 
 
 @dataclass(frozen=True)
@@ -69,5 +66,5 @@ def _facts(run: LiveRun, modified_ns: int, size_bytes: int) -> RunFacts:
 
 def _given_up(workspace: Workspace, inspection: str) -> bool:
     with workspace.reading() as database:
-        entries = entries_of(database, SITE, watcher_service(inspection))
+        entries = entries_of(database, NO_INSPECTION, watcher_service(inspection))
     return bool(entries) and entries[-1].action.state.closed

@@ -2,19 +2,24 @@
 
 import math
 import sqlite3
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from operator import itemgetter
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from pipelines.errors import InputError
 from pipelines.store import decisions
 from pipelines.store.workspace import Workspace
+from pipelines.video.boxes import Box
 from pipelines.video.scenes import Level
 
 DECISION = "handling"
+# Alarms about cameras and services, and the shift's notes, belong to none.
+NO_INSPECTION = ""
 # Another analysis samples other frames, and places its readings elsewhere round a joint: up to 5 degrees apart.
 SAME_MOMENT_S = 1.0
 SAME_SPOT_M = 0.2
@@ -43,8 +48,8 @@ class Subject(BaseModel):
     """What a decision is about. Stored as JSON, so a new field needs a default and none may be renamed.
 
     A live alarm or a service has a `key`. A recorded hazard's id changes with the analysis and the limits, so it is
-    known by what does not: its moments in the footage whose digest is `source`, or its `points` in the scan's own
-    coordinates, worst first.
+    known by what does not: its moments in the footage whose digest is `source`, with its `path` through the picture and
+    its `box` at the best one, or its `points` in the scan's own coordinates, worst first.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -56,6 +61,9 @@ class Subject(BaseModel):
     best_s: float = 0.0
     end_s: float = 0.0
     points: tuple[tuple[float, float, float], ...] = ()
+    path: tuple[tuple[float, Box], ...] = ()
+    box: Box | None = None
+    further: bool = Field(default=False, exclude=True)
 
     def covers(self, other: "Subject") -> bool:
         """By the other's worst part, so that a hazard which merges with a worse one cannot close it."""
@@ -63,7 +71,13 @@ class Subject(BaseModel):
             return False
         if other.points:
             return any(math.dist(point, other.points[0]) <= SAME_SPOT_M for point in self.points)
-        return self.start_s - SAME_MOMENT_S <= other.best_s <= self.end_s + SAME_MOMENT_S
+        if not self.start_s - SAME_MOMENT_S <= other.best_s <= self.end_s + SAME_MOMENT_S:
+            return False
+        if self.path and other.box:
+            after = bisect_right(self.path, other.best_s, key=itemgetter(0))
+            return self.path[max(after - 1, 0)][1].touches(other.box)
+        # Made in format 2, when one event held all of its class. It was about the first, and the one that it showed.
+        return not other.further or other.best_s == self.best_s
 
 
 class Action(BaseModel):
@@ -105,9 +119,9 @@ class Handling:
         last = self.entries[-1].action
         again = self.occurrence > last.occurrence
         if last.until:
-            # Shelving is for an alarm that keeps coming back, so only a rise in level cuts it short.
-            risen = again and self.level.rank > last.level.rank
-            return State.OPEN if risen or datetime.now(UTC) >= last.until else State.SHELVED
+            # A fault may be shelved because it keeps coming back. A hazard is raised again only when it is worse.
+            worse = again and (self.inspection != NO_INSPECTION or self.level.rank > last.level.rank)
+            return State.OPEN if worse or datetime.now(UTC) >= last.until else State.SHELVED
         return State.OPEN if again else last.state
 
     @property

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from pipelines.control.alarms import Case, current_alarms
-from pipelines.control.cameras import SITE, watched_cameras
-from pipelines.control.handling import Entry, Handling, State, deed
+from pipelines.control.cameras import watched_cameras
+from pipelines.control.handling import NO_INSPECTION, Entry, Handling, State, deed
 from pipelines.errors import InputError
 from pipelines.store import decisions, outages
 from pipelines.store.workspace import Workspace
@@ -41,7 +41,7 @@ def handover(workspace: Workspace, shift: timedelta, zone: tzinfo) -> Handover:
     start = now - shift
     cases = [case for case in current_alarms(workspace, closed_since=start) if not case.demo]
     with workspace.reading() as database:
-        notes = [note for note in decisions.history(database, SITE, NOTE) if note.made_at >= start]
+        notes = [note for note in decisions.history(database, NO_INSPECTION, NOTE) if note.made_at >= start]
         failures = outages.since(database, start)
 
     def among(*states: State) -> list[Item]:
@@ -70,7 +70,7 @@ def handover(workspace: Workspace, shift: timedelta, zone: tzinfo) -> Handover:
 def leave_note(workspace: Workspace, text: str, who: str) -> None:
     if not text.strip():
         raise InputError("The note is empty.")
-    decisions.decide(workspace, SITE, NOTE, {"text": text.strip()}, who)
+    decisions.decide(workspace, NO_INSPECTION, NOTE, {"text": text.strip()}, who)
 
 
 def time_words(moment: datetime, zone: tzinfo) -> str:

@@ -7,6 +7,7 @@ from pipelines.control.handling import Handling, State, Subject, about, entries_
 from pipelines.inspection import GradedScan, Inspection
 from pipelines.store.live import alarms_of
 from pipelines.store.workspace import Workspace
+from pipelines.video.events import Event
 from pipelines.video.scenes import Level
 
 
@@ -54,9 +55,20 @@ def _subjects(inspection: Inspection) -> Iterator[tuple[str, Level, Subject]]:
     for footage in inspection.footage:
         digest = inspection.record.inputs[footage.source.number].digest
         for placed in footage.events:
-            event = placed.event
-            moments = {"start_s": event.start_s, "best_s": event.best.time_s, "end_s": event.end_s}
-            yield placed.id, event.level, Subject(kind=event.kind, source=digest, **moments)  # type: ignore[arg-type]
+            yield placed.id, placed.event.level, _footage_subject(placed.event, digest)
+
+
+def _footage_subject(event: Event, digest: str) -> Subject:
+    return Subject(
+        kind=event.kind,
+        source=digest,
+        start_s=event.start_s,
+        best_s=event.best.time_s,
+        end_s=event.end_s,
+        path=event.path,
+        box=event.best.box,
+        further=event.further,
+    )
 
 
 def _alarmed(workspace: Workspace, inspection: Inspection) -> dict[str, Handling]:
@@ -70,14 +82,16 @@ def _alarmed(workspace: Workspace, inspection: Inspection) -> dict[str, Handling
             (alarm, Handling(own, Subject(key=key), number, Level(alarm.level), entries_of(database, own, key)))
             for key, (number, alarm) in latest.items()
         ]
-    found = {}
-    for placed in inspection.footage[0].events:
+    found, events = {}, inspection.footage[0].events
+    ids = {placed.id for placed in events}
+    for placed in events:
         # Stricter limits can start an event after its alarm.
         event, from_s = placed.event, placed.event.start_s - inspection.limits.event_gap_s
         during = [
             handling
             for alarm, handling in raised
-            if alarm.event == placed.id or (alarm.kind == event.kind and from_s <= alarm.time_s <= event.end_s)
+            if alarm.event == placed.id
+            or (alarm.event not in ids and alarm.kind == event.kind and from_s <= alarm.time_s <= event.end_s)
         ]
         if during:
             found[placed.id] = min(during, key=lambda handling: handling.state.closed)

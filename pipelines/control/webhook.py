@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 import urllib3
 
-from pipelines.control.alarms import radio_words
+from pipelines.control.alarms import GROWN, radio_words
 from pipelines.errors import InputError
 from pipelines.reports.footage import hazard_words
 from pipelines.site import site_settings
@@ -19,13 +19,13 @@ ANSWER_WITHIN_S = 10.0
 LONGEST_PAUSE_S = 60.0
 
 
-def alarm_message(record: Record, alarm: Alarm) -> dict[str, Any]:
+def alarm_message(record: Record, alarm: Alarm, grown: bool = False) -> dict[str, Any]:
     what, where = hazard_words(alarm.kind, alarm.side, alarm.near), radio_words(alarm, record)
     return {
         "type": "hazard",
         "alarm": f"{record.id}/{alarm.event}",
         "level": alarm.level,
-        "text": f"{alarm.level.capitalize()}: {what}. {where}.",
+        "text": f"{alarm.level.capitalize()}: {what}{GROWN * grown}. {where}.",
         "raised_at": alarm.raised_at.isoformat(),
         "class": alarm.kind,
         "side": alarm.side,

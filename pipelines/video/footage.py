@@ -13,7 +13,7 @@ from pipelines.describe.journal import journal_size, read_journal
 from pipelines.describe.moments import STAMP_SLACK_S, due_frames
 from pipelines.describe.report import SceneReport
 from pipelines.limits import Limits
-from pipelines.video.events import Event, events_in_picture, track
+from pipelines.video.events import Event, event_id, events_in_picture, track
 from pipelines.video.frames import Frame, Unknown
 from pipelines.video.positions import Place, Placement, Route
 from pipelines.video.result import Source
@@ -35,8 +35,6 @@ class Stretch:
 
 @dataclass(frozen=True)
 class PlacedEvent:
-    """`id` stays the same for as long as the event starts at the same frame."""
-
     id: str
     event: Event
     place: Place | None
@@ -143,7 +141,7 @@ class Footage:
 
 def place_event(event: Event, number: int, route: Route | None, limits: Limits) -> PlacedEvent:
     place = route.place(event.start_s, event.end_s, event.best.time_s, limits.camera_view_m) if route else None
-    return PlacedEvent(f"{event.kind}-{number + 1}-{round(1000 * event.start_s)}", event, place)
+    return PlacedEvent(event_id(event, number), event, place)
 
 
 def _stretches(frames: Sequence[Graded], source: Source) -> tuple[Stretch, ...]:

@@ -6,9 +6,11 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
+from functools import partial
 
 import numpy as np
 
+from pipelines.control.growth import Growth
 from pipelines.control.webhook import alarm_message
 from pipelines.errors import InputError
 from pipelines.limits import Limits
@@ -27,7 +29,7 @@ from pipelines.video.pictures import as_jpeg
 from pipelines.video.positions import Placement
 from pipelines.video.read import shot_of
 from pipelines.video.recorder import recording
-from pipelines.video.scenes import Graded, grade
+from pipelines.video.scenes import grade
 from serving.catalogue import SEGMENTER, Lane, ModelError, Predictor
 from serving.client import PATIENCE_S, ServedPredictor
 from serving.folder import ServerFolder
@@ -132,11 +134,16 @@ def watch_camera(
             run.save(facts)
             inspection = _store(workspace, run, facts, watch)
             tracker, feed, was = Tracker(watch.limits), _Feed(camera, segmenter, first.at_s, watch), None
+            growth, alarm = (
+                Growth(workspace, inspection, tracker),
+                partial(_raise_alarm, workspace, inspection, run, watch),
+            )
             for frame, picture in feed.frames(arrival, stop):
-                graded = grade(frame, watch.limits)
-                for event in tracker.feed(graded):
-                    _raise_alarm(workspace, inspection, run, watch, event, graded, picture)
-                feed.hurry = any(not tracker.is_open(hazard.seen.kind) for hazard in graded.hazards)
+                for event in tracker.feed(grade(frame, watch.limits)):
+                    alarm(event, frame.time_s, picture)
+                for event in growth.grown(frame.time_s):
+                    alarm(event, frame.time_s, picture, grown=True)
+                feed.hurry = tracker.is_unsure
                 recorder.add(frame, picture, feed.now_s() - frame.time_s)
                 if frame.unknown != was:
                     watch.report(was := frame.unknown)
@@ -208,11 +215,12 @@ def _raise_alarm(
     run: LiveRun,
     watch: Watch,
     event: Event,
-    graded: Graded,
+    time_s: float,
     picture: np.ndarray | None,
+    grown: bool = False,
 ) -> None:
     assert picture is not None  # only a frame with a sighting raises one
-    route = watch.placement.route(graded.frame.time_s)
+    route = watch.placement.route(time_s)
     placed = place_event(event, 0, route, watch.limits)
     alarm = Alarm(
         event=placed.id,
@@ -220,10 +228,10 @@ def _raise_alarm(
         level=event.level,
         side=event.best.hazard.seen.side,
         near=event.best.hazard.near,
-        time_s=graded.frame.time_s,
+        time_s=time_s,
         from_m=placed.place.from_m if placed.place else None,
         to_m=placed.place.to_m if placed.place else None,
-        evidence=run.folder / f"{placed.id}-{event.level}.jpg",
+        evidence=run.folder / f"{placed.id}-{event.level}-{round(1000 * time_s)}.jpg",
         raised_at=datetime.now(UTC),
         heading=int(route.headings[np.searchsorted(route.times_s, event.best.time_s)]) if route and placed.place else 0,
     )
@@ -232,4 +240,4 @@ def _raise_alarm(
         draft.write_bytes(as_jpeg(picture))
     facts, record = run.facts(), inspections.find(workspace, inspection)
     real = not (facts.demo or facts.simulated)
-    add_alarm(workspace, inspection, alarm, alarm_message(record, alarm) if real else None)
+    add_alarm(workspace, inspection, alarm, alarm_message(record, alarm, grown) if real else None)

@@ -8,15 +8,18 @@ import pytest
 
 from pipelines.chainage import Anchor
 from pipelines.control.alarms import current_alarms
+from pipelines.control.growth import Growth
 from pipelines.control.handling import StaleError, State, act
 from pipelines.control.handover import handover, leave_note
 from pipelines.control.hazards import hazard_handlings, hazard_states, step_id, whole_step
 from pipelines.errors import InputError
 from pipelines.inspection import GradedScan, Inspection, read_inspection
-from pipelines.store import inspections
+from pipelines.store import decisions, inspections
+from pipelines.video.events import Tracker
+from pipelines.video.scenes import grade
 from tests.alarms import raised, stored_run
 from tests.builders import readings, rings, scan_result
-from tests.footage import footage
+from tests.footage import LAMP, film, flame, footage, graded_footage
 from tests.waiting import eventually
 
 HOUR = timedelta(hours=1)
@@ -127,6 +130,84 @@ def test_a_decision_on_a_recorded_hazard_outlives_an_analysis_that_renames_it(wo
     first, _ = hazard_handlings(workspace, before).values()
     act(workspace, first, State.RESOLVED, "Ana", "Put out")
     assert hazard_states(workspace, after) == {"flame-1-300": State.RESOLVED, "flame-1-9200": State.OPEN}
+
+
+def lamp_and_fire(time_s):
+    return [LAMP] + [flame(400, 300, 50, 50 + time_s)] * (3 <= time_s < 6)
+
+
+def test_a_decision_on_a_recorded_hazard_leaves_another_in_the_same_frames_open(workspace, run):
+    record = inspections.find(workspace, run)
+    record = replace(record, inputs=(replace(record.inputs[0], kind="video"),))
+
+    def analysed(scene, fps=5):
+        return Inspection(record, workspace.limits(), None, (graded_footage(film(scene, 10, fps), fps),))
+
+    lamp, _ = hazard_handlings(workspace, analysed(lamp_and_fire)).values()
+    act(workspace, lamp, State.DISMISSED, "Ana", "A lamp")
+    for fps in (5, 30):
+        assert list(hazard_states(workspace, analysed(lamp_and_fire, fps)).values()) == [State.DISMISSED, State.OPEN]
+    # Better weights no longer see the lamp.
+    assert hazard_states(workspace, analysed(lambda t: lamp_and_fire(t)[1:])) == {"flame-1-3000": State.OPEN}
+
+
+@pytest.mark.parametrize(("shown_s", "second"), [(0.0, State.OPEN), (5.8, State.DISMISSED)])
+def test_a_format_2_decision_on_a_whole_class_stays_on_the_first_and_the_one_shown(workspace, run, shown_s, second):
+    record = inspections.find(workspace, run)
+    record = replace(record, inputs=(replace(record.inputs[0], kind="video"),))
+    subject = {
+        "key": "",
+        "kind": "flame",
+        "source": record.inputs[0].digest,
+        "start_s": 0,
+        "best_s": shown_s,
+        "end_s": 9.8,
+    }
+    decisions.decide(
+        workspace, run, "handling", {"subject": subject, "occurrence": 0, "level": "high", "state": "dismissed"}
+    )
+    inspection = Inspection(record, workspace.limits(), None, (graded_footage(film(lamp_and_fire, 10)),))
+    assert hazard_states(workspace, inspection) == {"flame-1-0": State.DISMISSED, "flame-1-3000": second}
+
+
+def test_a_live_runs_hazards_in_the_same_frames_each_have_their_own_alarm_or_none(workspace, run):
+    inspection = Inspection(
+        inspections.find(workspace, run), workspace.limits(), None, (graded_footage(film(lamp_and_fire, 10)),)
+    )
+    raised(workspace, run, "flame-1-0", "high")
+    act(workspace, only(workspace), State.DISMISSED, "Ana", "A lamp")
+    assert list(hazard_states(workspace, inspection).values()) == [State.DISMISSED, State.OPEN]
+    raised(workspace, run, "flame-1-3000", "high", 3.2)
+    act(workspace, only(workspace), State.ACKNOWLEDGED, "Ana")
+    assert list(hazard_states(workspace, inspection).values()) == [State.DISMISSED, State.ACKNOWLEDGED]
+
+
+@pytest.mark.parametrize(
+    ("state", "sizes", "again"),
+    [
+        (State.DISMISSED, (20, 20, 45), True),
+        (State.SHELVED, (20, 20, 45), True),
+        (State.DISMISSED, (90, 20, 45), True),
+        (State.DISMISSED, (20, 20, 35), False),
+        (State.DISMISSED, (20, 35, 45), False),
+        (State.ACKNOWLEDGED, (20, 20, 90), False),
+    ],
+)
+def test_what_was_set_aside_is_raised_again_at_four_times_the_area_that_it_had_then(
+    workspace, run, state, sizes, again
+):
+    """`sizes` are those at first, when it is judged, and at the end. It also flares for one frame."""
+    tracker = Tracker(workspace.limits())
+    growth, grown_s = Growth(workspace, run, tracker), []
+    raised(workspace, run, "flame-1-0", "high")
+    for frame in film(lambda t: [flame(100, 100, *[200 if t == 12 else sizes[(t > 2) + (t > 14)]] * 2)], 20):
+        tracker.feed(grade(frame, workspace.limits()))
+        if frame.time_s == 9:
+            act(workspace, only(workspace), state, "Ana", "A lamp", shelf=HOUR if state == State.SHELVED else None)
+        for _ in growth.grown(frame.time_s):
+            grown_s.append(raised(workspace, run, "flame-1-0", "high", frame.time_s).time_s)
+    assert [14 < time_s < 16 for time_s in grown_s] == [True] * again
+    assert [case.handling.state for case in current_alarms(workspace)].count(State.OPEN) == again
 
 
 def test_a_decision_on_a_step_outlives_new_limits_numbers_and_readings(workspace, run, tmp_path):

@@ -6,9 +6,13 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 
+from models.classes import PictureClass
 from pipelines.control.alarms import current_alarms
+from pipelines.control.handling import State, act
+from pipelines.control.hazards import hazard_states
 from pipelines.errors import InputError
 from pipelines.inspection import read_inspection
 from pipelines.predictors import predictor
@@ -75,6 +79,42 @@ def test_a_lost_stream_is_a_recorded_gap_and_the_fire_after_it_is_one_alarm(work
     # The recording keeps the run's clock across the gap.
     errors = [abs(still(footage.source, alarm.time_s).astype(int) - clips[name][0]).mean() for name in clips]
     assert errors[1] < errors[0]
+
+
+class RedIsFlame:
+    def predict(self, arrays):
+        red = arrays["picture"][..., 0].astype(int) - arrays["picture"][..., 2] > 200
+        return {"labels": (red * PictureClass.FLAME).astype(np.uint8), "scores": np.full(red.shape, 250, np.uint8)}
+
+
+def with_red(*squares):
+    pictures = np.array(corridor(False))
+    for x, size in squares:
+        pictures[:, 100 - size : 100, x : x + size] = 255, 0, 0
+    return pictures
+
+
+def test_a_dismissed_lamp_hides_neither_a_fire_elsewhere_nor_one_in_its_place(workspace):
+    def one_alarm():
+        (case,) = eventually(lambda: current_alarms(workspace))
+        act(workspace, case.handling, State.DISMISSED, "Ana", "A lamp")
+        return case
+
+    clips = {"lamp": with_red((40, 12)), "both": with_red((40, 12), (240, 20)), "grown": with_red((40, 50))}
+    with camera("http", clips) as source, watching(workspace, source, RedIsFlame()) as (alarms, _):
+        lamp, source.showing = one_alarm(), "both"
+        fire = one_alarm()
+        eventually(lambda: stored(workspace).footage[0].source.read_s > fire.alarm.time_s + 1.5)
+        source.showing = "grown"
+        (grown,) = eventually(lambda: current_alarms(workspace))
+    assert [(alarm.event == lamp.alarm.event, alarm.side) for alarm in alarms] == [
+        (True, "left"),
+        (False, "right"),
+        (True, "left"),
+    ]
+    assert grown.what == "Flame on the left, much larger than before" and outbox.backlog(workspace).count == 3
+    assert len({alarm.evidence.read_bytes() for alarm in alarms}) == 3
+    assert hazard_states(workspace, stored(workspace)) == {lamp.alarm.event: "open", fire.alarm.event: "dismissed"}
 
 
 def test_a_replay_raises_demo_alarms_at_the_videos_places_and_none_for_the_webhook(workspace, tmp_path):
