@@ -1,7 +1,5 @@
 """The site's settings, from `site.toml` in the workspace."""
 
-import tomllib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -10,6 +8,7 @@ from tzlocal import get_localzone
 
 from pipelines.errors import InputError
 from pipelines.store.workspace import Workspace
+from pipelines.typed import read_toml
 
 SITE_FILE = "site.toml"
 
@@ -81,10 +80,7 @@ def site_settings(workspace: Workspace) -> Site:
     """Read afresh at each call. Keys that the file leaves out keep their defaults."""
     path = workspace.root / SITE_FILE
     try:
-        saved = path.read_bytes()
-        # Windows PowerShell and Notepad's "Unicode" write UTF-16.
-        text = saved.decode("utf-16" if saved.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig")
-        return Site.model_validate(tomllib.loads(text))
+        return Site.model_validate(read_toml(path))
     except FileNotFoundError:
         return Site()
     except ValidationError as fault:

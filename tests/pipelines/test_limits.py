@@ -24,7 +24,7 @@ def test_a_file_changes_only_what_it_names(tmp_path):
         b"inter_ring_mm = true",
         b"near_limit_share = 80",
         b"inter_ring_mm: 8",
-        b"\xff\xfe",
+        b"\xff\xfe8",
     ],
 )
 def test_a_limit_that_would_pass_everything_or_be_ignored_is_refused(tmp_path, content):
