@@ -17,14 +17,13 @@ from pipelines.errors import InputError
 from pipelines.store.digests import Stamp
 from pipelines.video.bags.files import METADATA, parts_of, storage_suffix
 from pipelines.video.bags.storage import DAMAGE, Listing, Message, Topic, open_storage
+from pipelines.video.bags.unpacking import MOST_BLOCK_BYTES
 
 # A self-driving car's software records about a thousand.
 MOST_TOPICS = 5000
 TOPICS_NAMED = 12
 # A sensor's own stamp is nearer the truth than the recorder's, unless its clock is another one.
 SAME_CLOCK_NS = 5 * 10**9
-# Above an 8K frame of 16-bit colour.
-MOST_MESSAGE_BYTES = 256 << 20
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _typestore = cache(get_typestore)
 
@@ -92,7 +91,7 @@ class Bag:
                 value: Any = _typestore(Stores.ROS1_NOETIC).deserialize_ros1(content, kind)
             else:
                 if content[:4] == _ZSTD_MAGIC:
-                    content = zstd.ZstdDecompressor().decompress(content, MOST_MESSAGE_BYTES)
+                    content = zstd.ZstdDecompressor().decompress(content, MOST_BLOCK_BYTES)
                 value = _typestore(Stores.ROS2_HUMBLE).deserialize_cdr(content, kind)
         except (SerdeError, *DAMAGE):
             return Reading(message.topic, message.time_ns, None)

@@ -23,6 +23,8 @@ from rosbags.rosbag1 import reader as ros1
 from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.typesys.msg import normalize_msgtype
 
+from pipelines.errors import InputError
+from pipelines.video.bags import unpacking
 from pipelines.video.bags.files import PACKED, storage_suffix
 
 # What the readers and their decompressors raise on damaged content.
@@ -81,11 +83,18 @@ def open_storage(path: Path) -> Iterator[Storage]:
     """Raises one of DAMAGE for a file that is no bag."""
     opener = {".bag": _ros1, ".mcap": _mcap, ".db3": _sqlite}[storage_suffix(path) or ""]
     with ExitStack() as stack:
+        plain = path
         if path.suffix.lower() == PACKED:
-            packed, path = path, Path(stack.enter_context(TemporaryDirectory()), "unpacked")
-            with zstd.open(packed) as source, path.open("wb") as target, suppress(EOFError):
+            plain = Path(stack.enter_context(TemporaryDirectory()), "unpacked")
+            with zstd.open(path) as source, plain.open("wb") as target, suppress(EOFError):
                 shutil.copyfileobj(source, target)
-        yield opener(path, stack)
+        try:
+            yield opener(plain, stack)
+        except unpacking.OversizedError:
+            raise InputError(
+                f"{path.name} holds a packed block of more than {unpacking.MOST_BLOCK_BYTES >> 20} MiB, which is the "
+                "limit. Write the bag again with smaller chunks, or without compression."
+            ) from None
 
 
 def _indexed(reader: rosbag1.Reader | McapReader, read: Callable, start_ns: int, end_ns: int, whole: bool) -> Storage:

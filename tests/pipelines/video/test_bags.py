@@ -115,6 +115,17 @@ def test_a_bag_cut_short_gives_what_it_holds_and_marks_the_rest(tmp_path, form, 
     np.testing.assert_array_equal(frames(path)[45][1], noise(100)[45])
 
 
+@pytest.mark.parametrize(("form", "compression"), [("ros1", "BZ2"), ("ros1", "LZ4"), ("mcap", "STORAGE")])
+@pytest.mark.parametrize("cut", [0, 100])
+def test_a_block_that_unpacks_past_the_limit_is_refused(workspace, tmp_path, monkeypatch, form, compression, cut):
+    bag = write_bag(tmp_path / "run", form, filming([np.zeros((2000, 2000, 3), np.uint8)]), compression)
+    (part,) = parts_of(bag)
+    part.write_bytes(part.read_bytes()[: -cut or None])
+    monkeypatch.setattr("pipelines.video.bags.unpacking.MOST_BLOCK_BYTES", 1 << 20)
+    with pytest.raises(InputError, match=f"{part.name} holds a packed block of more than 1 MiB"):
+        gather(workspace, Request(files=(bag,)), lambda *_: None)
+
+
 def test_a_camera_that_stops_leaves_the_rest_of_the_run_not_analysed(tmp_path):
     made = summary(write_bag(tmp_path / "run", "db3", filming([ORANGE] * 20) + driving(12)), tmp_path)
     assert made.duration_s + made.missing_s == pytest.approx(12, abs=0.1) and made.duration_s < 3
