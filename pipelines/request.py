@@ -34,6 +34,8 @@ class Options(BaseModel):
     """When a person gave these options. Analysing again keeps it, so that their later decisions still win."""
     stated_scan: ScanSettings | None = None
     """`scan` as it was given, before the inspection's corrections."""
+    within: tuple[Path, ...] | None = None
+    """For paths typed into the dashboard, the folders that it could read. They must still lie there at each run."""
 
 
 class Request(BaseModel):

@@ -77,6 +77,7 @@ def run_next(workspace: Workspace, server: ServerFolder | None = None) -> bool:
 def _run(workspace: Workspace, job: Job, server: ServerFolder | None) -> str:
     # Imported late, so that the lock which says "alive" is taken as soon as the process starts.
     from pipelines import line, samples
+    from pipelines.import_folders import still_confined
     from pipelines.request import Request
     from pipelines.run import run_inspection
     from pipelines.store import inspections, removal
@@ -90,16 +91,19 @@ def _run(workspace: Workspace, job: Job, server: ServerFolder | None) -> str:
                 raise Cancelled
             reported_s = time.monotonic()
 
+    def analyse(request: Request) -> str:
+        still_confined(workspace, request)
+        return run_inspection(workspace, request, progress, server)
+
     if job.kind == samples.JOB_KIND:
         inspection = samples.make_sample(workspace, job, progress, server)
     elif job.kind == jobs.AGAIN:
-        request = inspections.find(workspace, str(job.inspection)).request()
-        inspection = run_inspection(workspace, request, progress, server)
+        inspection = analyse(inspections.find(workspace, str(job.inspection)).request())
         removal.free_former_scans(workspace, inspection)
     else:
         request = Request.model_validate_json(job.task)
         files = tuple(job.folder / path for path in request.files)  # absolute paths stay as they are
-        inspection = run_inspection(workspace, request.model_copy(update={"files": files}), progress, server)
+        inspection = analyse(request.model_copy(update={"files": files}))
     line.prepare(workspace, inspection)
     return inspection
 
