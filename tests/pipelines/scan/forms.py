@@ -12,6 +12,7 @@ from pypcd4 import Encoding, PointCloud
 from scipy.spatial.transform import Rotation
 
 from pipelines.errors import InputError
+from tests.pipelines.scan.copc import write_copc
 from tests.pipelines.scan.drawn import measure_files
 from tests.pipelines.scan.read.test_e57 import cartesian, named, spherical
 from tests.pipelines.scan.read.test_e57 import write as write_e57
@@ -31,6 +32,11 @@ def las(folder, xyz, intensity, name="scan.las", version="1.2", point_format=0, 
     cloud.intensity = intensity.astype(np.uint16)
     cloud.write(folder / name, do_compress=name.lower().endswith("z"))
     return [folder / name]
+
+
+def copc(folder, xyz, intensity):
+    (plain,) = las(folder, xyz, intensity, version="1.4", point_format=6)
+    return [write_copc(folder / "scan.copc.laz", laspy.read(plain))]
 
 
 def rows(*columns, separator=" "):
@@ -160,6 +166,7 @@ FORMS = {
     "LAS at 1 mm": Form(partial(las, scale=0.001), ON_MAP),
     "LAZ, Chinese name": Form(partial(las, name="隧道 一号.LAZ"), ON_MAP),
     "LAZ 1.4, shuffled": Form(partial(las, name="a.laz", version="1.4", point_format=7), shuffled, either_end=True),
+    "COPC": Form(copc, ON_MAP, either_end=True),
     "LAS in stated US feet": Form(
         partial(las, version="1.4", point_format=6, epsg=2263), placed(lambda xyz: (xyz + MAP) / US_FOOT_M)
     ),

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import laspy
 import numpy as np
 import pytest
 
@@ -12,12 +13,13 @@ from pipelines.scan.read import _source, open_scan
 from pipelines.scan.sample import one_per_voxel, take_sample
 from tests.pipelines.scan import drawn
 from tests.pipelines.scan.drawn import Drawn, joints_y, save, worst_error_mm
-from tests.pipelines.scan.forms import FORMS, MAP, curved, difference, las, try_form, turned
+from tests.pipelines.scan.forms import FORMS, MAP, copc, curved, difference, las, try_form, turned
 
 # The networks would take longer than all the rest. The benchmark has them.
 measure, measure_files = (partial(own, labels="geometry") for own in (drawn.measure, drawn.measure_files))
 LINING = Drawn(length_m=4.0, dark=0.3)
 QUICK = (
+    "COPC",
     "E57, spherical",
     "PTX, posed stations",
     "Text, from a spreadsheet",
@@ -50,6 +52,12 @@ def test_each_form_gives_the_same_steps_or_its_message(tmp_path, cloud, plain, n
     assert FORMS[name].message in said
     if apart:
         assert_same(apart)
+
+
+def test_what_is_tried_as_copc_is_copc(tmp_path, cloud):
+    (path,) = copc(tmp_path, *(part[::50] for part in cloud))
+    with laspy.CopcReader.open(path) as reader:
+        assert 0 < len(reader.query(level=0)) < len(reader.query()) == len(cloud[0][::50])
 
 
 @pytest.mark.parametrize("seed", range(3))
