@@ -7,6 +7,7 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from app import board, media
+from app.dashboard.warming import start_warming
 from app.exposure import Exposure
 from app.services import address_file
 from app.signin.guard import guards
@@ -44,6 +47,7 @@ def run_dashboard(
 
     @asynccontextmanager
     async def announce(_: object) -> AsyncIterator[None]:
+        start_warming()
         with _findable(workspace, url):
             click.echo(f"Tunnelscope is at {url}\nWorkspace: {workspace.root}")
             if not exposure.address.is_loopback:
@@ -74,26 +78,15 @@ def run_dashboard(
 
 
 def _routes(workspace: Workspace) -> list[Route]:
-    def media(request: Request) -> Response:
-        # Imported on use, so that the decoder does not hold up the first page.
-        from app.media import respond
-
-        return respond(workspace, request)
-
-    def board(request: Request) -> Response:
-        from app.board import respond
-
-        return respond(workspace, request)
-
     def plotly(_: Request) -> Response:
         bundle = files("plotly") / "package_data" / "plotly.min.js"
         return FileResponse(str(bundle), headers={"Cache-Control": "private, max-age=86400"})
 
     return [
         Route(HEALTH, lambda _: PlainTextResponse("ok")),
-        Route(MEDIA, media),
-        Route(MEDIA + "/{alarm:int}", media),
-        Route("/control/board", board),
+        Route(MEDIA, partial(media.respond, workspace)),
+        Route(MEDIA + "/{alarm:int}", partial(media.respond, workspace)),
+        Route("/control/board", partial(board.respond, workspace)),
         Route("/plotly.min.js", plotly),
     ]
 

@@ -1,5 +1,7 @@
 """Measurements against limits: a status for each reading and ring, and events for steps over tolerance."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -114,17 +116,30 @@ class Tally:
     @classmethod
     def of(cls, rings: pd.DataFrame, readings: pd.DataFrame, limits: Limits) -> "Tally":
         """`readings` are graded."""
-        counts, largest = {}, []
+        counts = {}
         for kind in KINDS:
-            own = (readings["kind"] == kind).to_numpy()
-            found = readings["status"][own].value_counts()
+            found = readings.loc[readings["kind"] == kind, "status"].value_counts()
             counts[kind] = {status.value: int(found.get(status.value, 0)) for status in Status}
-            size_mm = readings["step_mm"].abs().where(own)
-            largest += [int(size_mm.argmax())] if size_mm.notna().any() else []
         missing = readings.loc[readings["status"] == Status.NOT_MEASURED, "reason"].value_counts()
         reasons = {str(reason): int(count) for reason, count in missing.items() if count}
-        graded = grade_rings(rings, readings, limits)
-        return cls(graded, step_events(readings), readings.iloc[largest].reset_index(drop=True), counts, reasons)
+        return cls(grade_rings(rings, readings, limits), step_events(readings), _largest(readings), counts, reasons)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tally"]) -> "Tally":
+        """Of stretches that share no ring."""
+
+        def stacked(name: str) -> pd.DataFrame:
+            return pd.concat([getattr(it, name) for it in parts], ignore_index=True)
+
+        counts = {kind: {s.value: sum(it.counts[kind][s] for it in parts) for s in Status} for kind in KINDS}
+        reasons = sum((Counter(it.reasons) for it in parts), Counter())
+        events = worst_first(stacked("events")).reset_index(drop=True)
+        return cls(stacked("rings"), events, _largest(stacked("largest")), counts, dict(reasons.most_common()))
+
+
+def _largest(readings: pd.DataFrame) -> pd.DataFrame:
+    sizes_mm = (readings["step_mm"].abs().where(readings["kind"] == kind) for kind in KINDS)
+    return readings.iloc[[int(it.argmax()) for it in sizes_mm if it.notna().any()]].reset_index(drop=True)
 
 
 def _runs(angle_deg: np.ndarray, status: np.ndarray, split: bool) -> list[np.ndarray]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from pipelines.along import AlongTable
 from pipelines.chainage import Anchor
 from pipelines.errors import TunnelscopeError
 from pipelines.grading import KINDS, Status, Tally, grade_readings, worst_first
@@ -28,6 +29,8 @@ from serving.catalogue import SEGMENTER
 
 # However a ring's face leans, its readings lie within this of it.
 FACE_REACH_M = 0.5
+# Graded together, so that memory does not grow with a scan's length.
+RINGS_AT_ONCE = 2000
 
 
 class ResultsUnavailableError(TunnelscopeError):
@@ -73,7 +76,13 @@ class GradedScan:
 
     @cached_property
     def tally(self) -> Tally:
-        return self.known or Tally.of(_anchored(self.result.table("rings"), self.anchor), self.readings, self.limits)
+        if self.known:
+            return self.known
+        rings = _anchored(self.result.table("rings"), self.anchor)
+        parts = [rings.iloc[first : first + RINGS_AT_ONCE] for first in range(0, len(rings), RINGS_AT_ONCE)]
+        if len(parts) <= 1:
+            return Tally.of(rings, self.readings, self.limits)
+        return Tally.joined([Tally.of(part, self._readings_in(part), self.limits) for part in parts])
 
     @property
     def rings(self) -> pd.DataFrame:
@@ -94,13 +103,11 @@ class GradedScan:
 
     def readings_between(self, start_m: float, end_m: float) -> pd.DataFrame:
         """Between two values of `along_m`."""
-        return self._graded(self._between("readings", start_m, end_m))
+        return self._graded(self._readings_along.between(start_m, end_m))
 
     def readings_of(self, ring: int) -> pd.DataFrame:
         """Worst first."""
-        own = self.rings[self.rings["ring"] == ring]
-        near = self.readings_between(own["start_m"].min() - FACE_REACH_M, own["end_m"].max() + FACE_REACH_M)
-        return worst_first(near[near["ring"] == ring])
+        return worst_first(self._readings_in(self.rings[self.rings["ring"] == ring]))
 
     def coverage(self, kind: str) -> Coverage:
         counts = self.tally.counts[kind]
@@ -120,7 +127,7 @@ class GradedScan:
 
     def joints_between(self, start_m: float, end_m: float) -> pd.DataFrame:
         """The vertices between two values of `along_m`."""
-        return _anchored(self._between("joints", start_m, end_m), self.anchor)
+        return _anchored(self._joints_along.between(start_m, end_m), self.anchor)
 
     def cloud(self, start_m: float, end_m: float) -> pd.DataFrame:
         """Between two values of `along_m`. `ring` is missing for points in none."""
@@ -131,9 +138,17 @@ class GradedScan:
     def has_steps(self) -> bool:
         return any(self.coverage(kind).measured for kind in KINDS)
 
-    def _between(self, name: str, start_m: float, end_m: float) -> pd.DataFrame:
-        span = [("along_m", ">=", float(start_m)), ("along_m", "<=", float(end_m))]
-        return pd.read_parquet(self.result.folder / f"{name}.parquet", filters=span)
+    def _readings_in(self, rings: pd.DataFrame) -> pd.DataFrame:
+        near = self.readings_between(rings["start_m"].min() - FACE_REACH_M, rings["end_m"].max() + FACE_REACH_M)
+        return near[near["ring"].isin(rings["ring"])]
+
+    @cached_property
+    def _readings_along(self) -> AlongTable:
+        return AlongTable(self.result.folder / "readings.parquet")
+
+    @cached_property
+    def _joints_along(self) -> AlongTable:
+        return AlongTable(self.result.folder / "joints.parquet")
 
     def _graded(self, readings: pd.DataFrame) -> pd.DataFrame:
         if self.rejections:

@@ -28,7 +28,7 @@ from pipelines.video.footage import Footage
 from pipelines.video.scenes import Level, worst
 from serving.catalogue import SEGMENTER
 
-VERSION = 1
+VERSION = 2
 """Part of the key: raise it whenever the same inspection would give another synopsis or tally."""
 RELEASE = version("tunnelscope")
 TALLY_TABLES = ("rings", "events", "largest")

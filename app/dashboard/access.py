@@ -4,9 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from app import import_folders
 from app.signin.accounts import LONGEST_NAME, Role, User, checked_name
 from app.signin.session import sign_in_is_on, user_of
+from pipelines import import_folders
 from pipelines.errors import InputError
 from pipelines.store.workspace import Workspace
 

@@ -1,5 +1,9 @@
 """What pages read from the store, kept in memory until the record or the limits change."""
 
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+
 import streamlit as st
 
 from pipelines.change.stated import statements
@@ -14,6 +18,8 @@ from pipelines.synopsis import Synopsis, is_running, key_of, synopsis_of
 
 # The latest of each inspection, by id. Every viewer shares them, and the inspections too: read, never change.
 _synopses: dict[str, Synopsis] = {}
+# So that those who need the same synopsis wait for it, and do not each make it.
+_making: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def workspace() -> Workspace:
@@ -25,13 +31,16 @@ def synopsis(record: Record) -> Synopsis:
     return _synopsis(store, record, limits_for(store, record))
 
 
-def synopses() -> list[Synopsis]:
+def synopses(progress: Callable[[float], object] = lambda done: None) -> list[Synopsis]:
     """Of every inspection, the last analysed first."""
     store = workspace()
-    records, limits = inspections.newest_first(store), store.limits()
+    records, limits, found = inspections.newest_first(store), store.limits(), []
     for deleted in _synopses.keys() - {record.id for record in records}:
         _synopses.pop(deleted, None)
-    return [_synopsis(store, record, record.options.limits or limits) for record in records]
+    for record in records:
+        found.append(_synopsis(store, record, record.options.limits or limits))
+        progress(len(found) / len(records))
+    return found
 
 
 def all_lines() -> list[Line]:
@@ -56,12 +65,16 @@ def media_address(record: Record, number: int) -> str:
     return f"/footage/{record.id}/{number}"
 
 
+def still_address(record: Record, number: int, time_s: float) -> str:
+    return f"{media_address(record, number)}/still?time_s={time_s}"
+
+
 def _synopsis(store: Workspace, record: Record, limits: Limits) -> Synopsis:
-    known = _synopses.get(record.id)
-    if known and not known.fault and not is_running(record) and known.key == key_of(store, record, limits):
+    with _making[record.id]:
+        known = _synopses.get(record.id)
+        if not known or known.fault or is_running(record) or known.key != key_of(store, record, limits):
+            _synopses[record.id] = known = synopsis_of(store, record, limits)
         return known
-    _synopses[record.id] = made = synopsis_of(store, record, limits)
-    return made
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)

@@ -1,5 +1,6 @@
 """The addresses of the views. Each reopens one place, for whoever is sent it."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from urllib.parse import urlencode
@@ -12,6 +13,8 @@ LINE_PAGE = "views/line.py"
 LIST_PAGE = "views/home.py"
 INSPECTION_PAGE = "views/inspection.py"
 COMPARE_PAGE = "views/compare.py"
+CONTROL_PAGE = "views/control.py"
+CORRECT_PAGE = "views/correct.py"
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,15 @@ class Link:
         st.page_link(self.page, label=markup.literal(label), query_params=self.query)
 
 
+def asked_number(name: str) -> float | None:
+    """From this page's address, which anyone can have mistyped."""
+    try:
+        number = float(st.query_params[name])
+    except (KeyError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
+
+
 def to_inspection(inspection: str) -> Link:
     return Link(INSPECTION_PAGE, {"id": inspection})
 
@@ -50,6 +62,10 @@ def to_reading(inspection: str, ring: int, reading: int) -> Link:
 def to_moment(inspection: str, number: int, time_s: float) -> Link:
     """`number` is the footage's position in the inspection's inputs."""
     return Link(INSPECTION_PAGE, {"id": inspection, "footage": str(number), "t": f"{time_s:.3f}"})
+
+
+def to_corrections(inspection: str, along_m: float | None = None) -> Link:
+    return Link(CORRECT_PAGE, {"id": inspection} | ({} if along_m is None else {"at": f"{along_m:.2f}"}))
 
 
 def to_place(line: str, chainage_m: float | None = None, track: str = "") -> Link:

@@ -6,9 +6,9 @@ import streamlit as st
 
 from app.dashboard import access, markup
 from app.dashboard.access import Role
-from app.dashboard.links import INSPECTION_PAGE, LINE_PAGE, LIST_PAGE
+from app.dashboard.links import COMPARE_PAGE, CONTROL_PAGE, CORRECT_PAGE, INSPECTION_PAGE, LINE_PAGE, LIST_PAGE
 from app.dashboard.views.account import account_corner
-from app.dashboard.views.banner import CONTROL_PAGE, alarm_banner
+from app.dashboard.views.banner import alarm_banner
 from pipelines.faults import explain
 
 HERE = Path(__file__).parent
@@ -22,10 +22,10 @@ def pages() -> list[st.Page]:
         st.Page(LINE_PAGE, title="Line", default=True),
         st.Page(CONTROL_PAGE, title="Control room", url_path="live"),
         st.Page("views/overview.py", title="Overview"),
-        st.Page("views/compare.py", title="Compare"),
+        st.Page(COMPARE_PAGE, title="Compare"),
         st.Page(LIST_PAGE, title="Inspections", url_path="inspections"),
         st.Page(INSPECTION_PAGE, title="Inspection", visibility="hidden"),
-        st.Page("views/correct.py", title="Corrections", visibility="hidden"),
+        st.Page(CORRECT_PAGE, title="Corrections", visibility="hidden"),
         st.Page("views/add.py", title="Add inspection", visibility="visible" if adds else "hidden"),
         st.Page("views/limits.py", title="Limits"),
         st.Page("views/users.py", title="Users", visibility="visible" if manages else "hidden"),

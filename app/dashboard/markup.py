@@ -1,7 +1,7 @@
 """Pieces of page. Streamlit reads Markdown in most labels, so text from users and files goes through here, escaped."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -71,8 +71,10 @@ def fault(text: str) -> None:
     st.html(f'<div class="ts-notice fault" role="alert">{escape(text)}</div>')
 
 
-def unknown_panel(text: str) -> None:
+def unknown_panel(text: str, title: str = "") -> None:
     """In the place of a view that there is nothing to draw for."""
+    if title:
+        heading(title)
     st.html(f'<div class="ts-unknown not_measured" role="status"><span>{escape(text)}</span></div>')
 
 
@@ -88,6 +90,13 @@ def notes(lines: Iterable[str]) -> None:
 def facts(rows: Mapping[str, str]) -> None:
     cells = "".join(f"<tr><td>{escape(name)}</td><td>{escape(value)}</td></tr>" for name, value in rows.items())
     st.html(f'<table class="ts-facts">{cells}</table>')
+
+
+def table(rows: Sequence[Mapping[str, str]]) -> None:
+    """Each row is by heading."""
+    head = "".join(f"<th>{escape(name)}</th>" for name in rows[0])
+    body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row.values())}</tr>" for row in rows)
+    st.html(f'<table class="ts-table"><tr>{head}</tr>{body}</table>')
 
 
 def headlines(items: Iterable[Headline]) -> None:

@@ -1,6 +1,5 @@
 """The place that every view of an inspection shows. It lives in the page's address, so a link reopens it."""
 
-import math
 from dataclasses import dataclass
 
 import pandas as pd
@@ -23,10 +22,6 @@ class Selection:
     @property
     def number(self) -> int:
         return int(self.ring["ring"])
-
-
-def open_inspection(inspection: str) -> None:
-    links.to_inspection(inspection).open()
 
 
 def choose_ring(ring: int, reading: int | None = None) -> None:
@@ -67,11 +62,8 @@ def current_footage(inspection: Inspection) -> Footage:
 
 
 def current_time_s(default_s: float) -> float:
-    try:
-        time_s = float(st.query_params["t"])
-    except (KeyError, ValueError):
-        return default_s
-    return time_s if 0 <= time_s < math.inf else default_s
+    time_s = links.asked_number("t")
+    return default_s if time_s is None or time_s < 0 else time_s
 
 
 def current(scan: GradedScan) -> Selection:
@@ -98,7 +90,5 @@ def _matching(table: pd.DataFrame, name: str) -> pd.Series | None:
 
 
 def _whole_number(name: str) -> int | None:
-    try:
-        return int(st.query_params[name])
-    except (KeyError, ValueError):
-        return None
+    number = links.asked_number(name)
+    return None if number is None else int(number)

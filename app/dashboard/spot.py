@@ -1,12 +1,12 @@
 """The place on a line that the line view shows. Like a selection, it lives in the page's address."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import streamlit as st
 
 from app.dashboard.charts.strip import LEAST_WINDOW_M, Window, extent_m
+from app.dashboard.links import asked_number
 from pipelines.errors import InputError
 from pipelines.line import Line, Track
 
@@ -46,7 +46,7 @@ def current_track(line: Line) -> Track | None:
 
 
 def current_spot(line: Line) -> Spot | None:
-    track, at_m = current_track(line), _metres("at")
+    track, at_m = current_track(line), asked_number("at")
     if track is None or at_m is None:
         return None
     return Spot(track, at_m, *(st.query_params.get(name, "") for name in PLACE_KEYS[1:]))
@@ -54,7 +54,7 @@ def current_spot(line: Line) -> Spot | None:
 
 def window_of(line: Line, track: Track) -> Window:
     low_m, high_m = extent_m(track)
-    from_m, to_m = _metres("from"), _metres("to")
+    from_m, to_m = asked_number("from"), asked_number("to")
     if track is not current_track(line) or from_m is None or to_m is None:
         return low_m, high_m
     from_m, to_m = max(from_m, low_m), min(to_m, high_m)
@@ -95,11 +95,3 @@ def _go(line: Line, track: Track, query: Mapping[str, str]) -> None:
 
 def _asked(names: Sequence[str]) -> dict[str, str]:
     return {name: st.query_params[name] for name in names if name in st.query_params}
-
-
-def _metres(name: str) -> float | None:
-    try:
-        metres = float(st.query_params[name])
-    except (KeyError, ValueError):
-        return None
-    return metres if math.isfinite(metres) else None

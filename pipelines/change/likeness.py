@@ -7,7 +7,6 @@ much as it is rare in its tunnel, so that regularly staggered keys fix little mo
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from pipelines.change.survey import SECTORS, Survey, sector_of, wrap_deg
 
@@ -108,6 +107,9 @@ def _rarity(alike: np.ndarray) -> np.ndarray:
 
 
 def _pocket_maps(survey: Survey) -> np.ndarray:
+    # Imported here: reading a stored comparison must not wait for it.
+    from scipy.ndimage import gaussian_filter1d
+
     start_m, end_m = survey.rings[["start_m", "end_m"]].to_numpy(float).T
     along_m, angle_deg = survey.pockets[["along_m", "angle_deg"]].to_numpy(float).T
     row = (np.searchsorted(start_m, along_m) - 1).clip(0)

@@ -5,10 +5,10 @@ segment moves as a whole, so the readings between two are pooled, and the limit 
 """
 
 from enum import StrEnum
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from pipelines.change.matching import Match
 from pipelines.change.survey import wrap_deg
@@ -43,8 +43,9 @@ def pair_changes(match: Match, twins: pd.DataFrame) -> tuple[pd.DataFrame, float
     shared_mm = pairs.groupby("kind")[["change_mm", "sigma_mm"]].apply(_shared_mm) if len(pairs) else pd.Series()
     sigma_mm = np.hypot(pairs["sigma_mm"], pairs["kind"].map(shared_mm).astype(float))
     tests = pairs.groupby(["ring", "joint"])["change_mm"].transform("count").clip(lower=1)
+    sigmas = tests.map({count: NormalDist().inv_cdf(1 - FALSE_RATE / 2 / count) for count in tests.unique()})
     # Rounded as they are published, so that the verdict and the figures always agree.
-    detection_mm, change_mm = (-ndtri(FALSE_RATE / 2 / tests) * sigma_mm).round(2), pairs["change_mm"].round(2)
+    detection_mm, change_mm = (sigmas * sigma_mm).round(2), pairs["change_mm"].round(2)
     changed = change_mm.abs() > detection_mm
     verdict = np.select([change_mm.isna(), changed], [Verdict.NOT_COMPARED, Verdict.CHANGED], Verdict.NONE_DETECTED)
     pairs = pairs.assign(
@@ -147,7 +148,7 @@ def _pooled(twins: pd.DataFrame) -> pd.DataFrame:
 
 def _shared_mm(pairs: pd.DataFrame) -> float:
     """The error that, added to each pair's own, puts half of the changes within their probable error."""
-    unexplained = ((pairs["change_mm"] / ndtri(0.75)) ** 2 - pairs["sigma_mm"] ** 2).dropna()
+    unexplained = ((pairs["change_mm"] / NormalDist().inv_cdf(0.75)) ** 2 - pairs["sigma_mm"] ** 2).dropna()
     return float(
         np.sqrt(np.clip(unexplained.median() if len(unexplained) else 0, LEAST_SHARED_MM**2, MOST_SHARED_MM**2))
     )

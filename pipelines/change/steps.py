@@ -45,6 +45,11 @@ class StepChanges:
     remeasured: pd.DataFrame
     """reading: each of the earlier scan's events for which the later scan now speaks."""
 
+    def with_earlier(self, readings: pd.DataFrame) -> pd.DataFrame:
+        """A few neighbouring readings of the later scan, with `before_mm`."""
+        near = self.earlier["reading"].between(readings["reading"].min(), readings["reading"].max())
+        return readings.merge(self.earlier[near], how="left", on="reading")
+
 
 def compare_scans(before: GradedScan, after: GradedScan, stated: SameRing | None = None) -> StepChanges:
     """Raises NoMatchError where their rings cannot be paired."""

@@ -10,7 +10,8 @@ import pandas as pd
 from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import Status
 from pipelines.reports import basis
-from pipelines.reports.overview import Overview, Standing
+from pipelines.reports.overview import Overview
+from pipelines.reports.standing import Standing
 from pipelines.reports.summary import finding
 from pipelines.reports.tables import as_csv
 from pipelines.reports.words import counts_words

@@ -1,5 +1,6 @@
 """A manager's job in a browser: from what is worst, through its evidence and its change, to a report."""
 
+import re
 import zipfile
 from datetime import date
 
@@ -46,8 +47,8 @@ def test_from_the_worst_place_to_its_change_and_a_report(workspace, tmp_path, vi
     expect(figure(page, "Open findings")).to_contain_text("7 of which 1 high")
     expect(figure(page, "New or worse")).to_contain_text("5 of which 3 new")
     expect(page.get_by_text("Even again was not compared with Even")).to_be_visible()
-    places = page.get_by_role("radiogroup", name="Worst places")
-    expect(places.locator("label").first).to_contain_text("Flame on the left · New")
+    places = page.get_by_role("group", name="Worst places")
+    expect(places.locator("[aria-current=true]")).to_contain_text(re.compile("Flame on the left ?New"))
     expect(page.get_by_test_id("stImage").locator("img")).to_be_visible()
 
     page.get_by_role("button", name="Report").click()

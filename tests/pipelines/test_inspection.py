@@ -1,5 +1,6 @@
 import shutil
 
+import pandas as pd
 import pytest
 
 from pipelines.chainage import Anchor
@@ -12,6 +13,7 @@ from pipelines.scan.settings import ScanSettings
 from pipelines.sources import source_of
 from pipelines.store import digests, inspections
 from tests.builders import readings, rings, scan_result, snapshot, write_video
+from tests.surveys import lining, surveyed
 
 
 @pytest.fixture
@@ -23,6 +25,17 @@ def analysed(workspace, *files, name="", **options):
     return inspections.find(
         workspace, run_inspection(workspace, Request(files=files, name=name, options=Options(**options)))
     )
+
+
+def test_a_scan_graded_in_stretches_equals_one_graded_whole(tmp_path, monkeypatch):
+    built = lining().moved((6, 1, -13.0), (7, 3, 17.0), (15, 2, 22.0))
+    whole = surveyed(tmp_path, built, hidden=(9,)).tally
+    monkeypatch.setattr("pipelines.inspection.RINGS_AT_ONCE", 7)
+    parts = surveyed(tmp_path, built, hidden=(9,)).tally
+    assert len(whole.events) > 3
+    assert (parts.counts, parts.reasons) == (whole.counts, whole.reasons)
+    for name in ("rings", "events", "largest"):
+        pd.testing.assert_frame_equal(getattr(parts, name), getattr(whole, name))
 
 
 def test_the_anchor_is_applied_on_reading(tmp_path):

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from app.dashboard.charts import base
+from app.dashboard.charts.figure import Figure
 from app.dashboard.look import CHOSEN
 from models.classes import WALL_CLASSES, PointClass
 
@@ -36,7 +36,7 @@ RARE_CLASS_GAIN, CHOSEN_GAIN = 5, 3
 OFFSET_SCALE = ((0, "#762a83"), (0.5, "#d5d9de"), (1, "#1b7837"))
 
 
-def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str | None) -> go.Figure:
+def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str | None) -> Figure:
     """`colour_by` is Class, Ring, Segment or Offset. `up` is the vertical axis of the input, or None for z."""
     points = _thinned(points, colour_by, chosen_ring)
     # WebGL has only float32, in which map coordinates are good to half a metre.
@@ -46,14 +46,13 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
     figure = base.new_figure(
         showlegend=True,
         margin={"l": 0, "r": 0, "b": 0, "t": 4},
-        legend={"orientation": "v", "x": 1, "y": 0.5, "yanchor": "middle", "font_size": 11, "itemwidth": 30},
+        legend={"orientation": "v", "x": 1, "y": 0.5, "yanchor": "middle", "font": {"size": 11}, "itemwidth": 30},
         # The view stays as it was turned while the rings in it change.
         uirevision=True,
         xaxis=hidden,
         yaxis=hidden,
         scene={"aspectmode": "data", "xaxis": hidden, "yaxis": hidden, "zaxis": hidden, "dragmode": "orbit"},
-        scene_camera=_camera(local, points["along_m"].to_numpy(), up),
-    )
+    ).lay_out(scene={"camera": _camera(local, points["along_m"].to_numpy(), up)})
     wall = points["label"].isin(WALL_CLASSES).to_numpy()
     if colour_by == "Class":
         groups = [
@@ -64,9 +63,9 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
         groups = [*_wall_groups(points, wall, colour_by, chosen_ring), ("Fittings", ~wall, FITTINGS)]
     for name, members, marker in groups:
         if members.any():
-            x, y, z = local[members].T
-            style = {"mode": "markers", "marker": {"size": 1.8} | marker, "hoverinfo": "skip"}
-            figure.add_trace(go.Scatter3d(x=x, y=y, z=z, name=name, showlegend="colorbar" not in marker, **style))
+            style = {"type": "scatter3d", "mode": "markers", "marker": {"size": 1.8} | marker, "hoverinfo": "skip"}
+            style |= {"name": name, "showlegend": "colorbar" not in marker}
+            figure.data.append(dict(zip("xyz", local[members].T, strict=True)) | style)
     return figure
 
 

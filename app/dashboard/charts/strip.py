@@ -1,14 +1,14 @@
 """What the strip component draws for a stretch of track. However long that is, it gets about as much."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from app.dashboard.charts.base import chainage_ticks, worst_in_bins
+from app.dashboard.charts.base import ABNORMAL, chainage_ticks, worst_in_bins
 from app.dashboard.look import KIND, LEVEL, STATUS
 from pipelines import spans
 from pipelines.grading import Status
@@ -22,9 +22,9 @@ MOST_MARKS = 100
 FINEST_SHARE = 1 / 1500
 # Five rings.
 LEAST_WINDOW_M = 6.0
-# The top of a lane, as a multiple of its limit. Marks go above the bars of steps.
+# The tops of lanes and of their bars, as multiples of the limit. Marks go above the bars of steps.
 STEPS_TOP, OVALITY_TOP = 2.0, 1.25
-STEP_BAR_TOP = 1.2
+BAR_TOP = 1.2
 
 Window = tuple[float, float]
 
@@ -91,7 +91,7 @@ def _strip(track: Track, window: Window, closed: tuple[tuple[str, str], ...]) ->
         "extent_m": extent_m(track),
         "least_m": LEAST_WINDOW_M,
         "ticks": chainage_ticks(window[0], window[1] - 0.05 * (window[1] - window[0]), most=10),
-        "lanes": [vars(lane) | {"marks": list(map(asdict, lane.marks))} for lane in lanes],
+        "lanes": [vars(lane) | {"marks": list(map(vars, lane.marks))} for lane in lanes],
     }
 
 
@@ -121,24 +121,12 @@ def _video(track: Track, window: Window, closed: Mapping[str, str]) -> Lane:
 
 
 def _steps(track: Track, rings: pd.DataFrame, window: Window) -> Lane:
-    measured = rings[rings["share"].notna()]
-    worst = _worst(measured, "share", "status", MOST_BARS)
-    words = [_step_words(track, ring) for ring in worst.itertuples()]
-    bars = _bars(worst, worst["share"].clip(upper=STEP_BAR_TOP) / STEPS_TOP, worst["status"], words, measured)
-    abnormal = _worst(measured[measured["status"] != Status.OK], "share", "status", MOST_MARKS)
-    marks = [
-        Mark(
-            ring.chainage_m,
-            ring.status,
-            STATUS[ring.status].sign,
-            f"{abs(ring.step_mm):.1f} mm",
-            _step_words(track, ring),
-            at(ring.chainage_m),
-        )
-        for ring in _rows(abnormal.iloc[np.argsort(-_weight(abnormal, "share", "status"))])
-    ]
-    gaps = _gaps(_covered(measured), window)
-    return Lane("Steps", "dashes: limit", 2.5, "", "No step measured", gaps, bars, marks, limit=1 / STEPS_TOP)
+    def words(ring: Any) -> str:
+        step = f"{KIND[ring.kind].lower()} step {ring.step_mm:+.1f} mm, {STATUS[ring.status].label.lower()}"
+        return f"Ring {ring.ring}, {step} · {track.surveys[ring.survey].record.when}"
+
+    drawn = _against_limit(rings, window, STEPS_TOP, lambda ring: f"{abs(ring.step_mm):.1f} mm", words)
+    return Lane("Steps", "dashes: limit", 2.5, "", "No step measured", **drawn)
 
 
 def _change(track: Track, window: Window) -> Lane:
@@ -162,28 +150,35 @@ def _change(track: Track, window: Window) -> Lane:
 
 
 def _ovality(rings: pd.DataFrame, window: Window) -> Lane:
-    measured = rings[rings["ovality_share"].notna()]
-    worst = _worst(measured, "ovality_share", "ovality_status", MOST_BARS)
-
     def words(ring: Any) -> str:
-        return f"Ring {ring.ring}, ovality {ring.ovality_permille:.1f} ‰, {STATUS[ring.ovality_status].label.lower()}"
+        return f"Ring {ring.ring}, ovality {ring.ovality_permille:.1f} ‰, {STATUS[ring.status].label.lower()}"
 
-    heights, texts = (worst["ovality_share"] / OVALITY_TOP).clip(upper=1), list(map(words, worst.itertuples()))
-    bars = _bars(worst, heights, worst["ovality_status"], texts, measured)
-    abnormal = _worst(measured[measured["ovality_status"] != Status.OK], "ovality_share", "ovality_status", MOST_MARKS)
-    marks = [
-        Mark(
-            ring.chainage_m,
-            ring.ovality_status,
-            STATUS[ring.ovality_status].sign,
-            f"{ring.ovality_permille:.1f} ‰",
-            words(ring),
-            at(ring.chainage_m),
-        )
-        for ring in _rows(abnormal.sort_values("ovality_share", ascending=False))
-    ]
-    gaps = _gaps(_covered(measured), window)
-    return Lane("Ovality", "", 1.3, "", "Ovality not measured", gaps, bars, marks, limit=1 / OVALITY_TOP)
+    rings = rings.assign(share=rings["ovality_share"], status=rings["ovality_status"])
+    drawn = _against_limit(rings, window, OVALITY_TOP, lambda ring: f"{ring.ovality_permille:.1f} ‰", words)
+    return Lane("Ovality", "", 1.3, "", "Ovality not measured", **drawn)
+
+
+def _against_limit(
+    rings: pd.DataFrame, window: Window, top: float, label: Callable[[Any], str], words: Callable[[Any], str]
+) -> dict[str, Any]:
+    """A lane's gaps, bars, marks and limit, from each ring's `share` of that limit and its `status`."""
+    measured = rings[rings["share"].notna()]
+    places_m, shares = measured["chainage_m"].to_numpy(), measured["share"].to_numpy()
+    # By status first: an uncertain step can be near its limit while a larger one is not.
+    severity = np.select([measured["status"] == status for status in ABNORMAL], [SEVERITY[it] for it in ABNORMAL])
+    weight, abnormal = severity + shares / (1 + shares), np.flatnonzero(severity)
+    worst = measured.iloc[worst_in_bins(places_m, weight, MOST_BARS)]
+    heights = worst["share"].clip(upper=BAR_TOP) / top
+    marked = abnormal[worst_in_bins(places_m[abnormal], weight[abnormal], MOST_MARKS)]
+    return {
+        "gaps": _gaps(spans.merged(measured[["from_m", "to_m"]].to_numpy(), ABUTTING_M), window),
+        "bars": _bars(worst, heights, worst["status"].tolist(), list(map(words, _rows(worst))), measured),
+        "marks": [
+            Mark(ring.chainage_m, ring.status, STATUS[ring.status].sign, label(ring), words(ring), at(ring.chainage_m))
+            for ring in _rows(measured.iloc[marked[np.argsort(-weight[marked])]])
+        ],
+        "limit": 1 / top,
+    }
 
 
 def _coverage(track: Track, rings: pd.DataFrame, window: Window) -> Lane:
@@ -195,23 +190,8 @@ def _coverage(track: Track, rings: pd.DataFrame, window: Window) -> Lane:
     )
 
 
-def _step_words(track: Track, ring: Any) -> str:
-    step = f"{KIND[ring.kind].lower()} step {ring.step_mm:+.1f} mm, {STATUS[ring.status].label.lower()}"
-    return f"Ring {ring.ring}, {step} · {track.surveys[ring.survey].record.when}"
-
-
 def _rows(table: pd.DataFrame) -> list[Any]:
     return list(table.itertuples())
-
-
-def _weight(rings: pd.DataFrame, share: str, status: str) -> np.ndarray:
-    """By status first: an uncertain step can be near its limit while a larger one is not."""
-    shares = rings[share].to_numpy()
-    return sum(rank * (rings[status] == name).to_numpy() for name, rank in SEVERITY.items()) + shares / (1 + shares)
-
-
-def _worst(rings: pd.DataFrame, share: str, status: str, most: int) -> pd.DataFrame:
-    return rings.iloc[worst_in_bins(rings["chainage_m"].to_numpy(), _weight(rings, share, status), most)]
 
 
 def _bars(shown: pd.DataFrame, heights: Any, styles: Any, words: list[str], among: pd.DataFrame) -> list[tuple]:
@@ -225,10 +205,6 @@ def _bars(shown: pd.DataFrame, heights: Any, styles: Any, words: list[str], amon
         from_m, to_m, goals = np.minimum(from_m, start_m), np.maximum(to_m, start_m + bin_m), places_m.round(2).tolist()
     ends_m = from_m.round(2).tolist(), to_m.round(2).tolist()
     return list(zip(*ends_m, np.round(np.asarray(heights, float), 3).tolist(), styles, goals, words, strict=True))
-
-
-def _covered(rings: pd.DataFrame) -> np.ndarray:
-    return spans.merged(rings[["from_m", "to_m"]].to_numpy(), ABUTTING_M)
 
 
 def _gaps(known: np.ndarray, window: Window) -> list[list[float]]:

@@ -5,6 +5,8 @@ const LOST_AFTER_MS = 8000;
 const SOUND_EVERY_MS = 2500;
 const TONES_HZ = [880, 660, 880];
 const TONE_S = 0.18;
+// By then the first page is drawn.
+const PLOTLY_AFTER_MS = 500;
 
 // These outlive a change of page, which draws the bar anew.
 const kept = (window.tunnelscopeAlarm ??= { audio: new AudioContext(), silenced: new Set(), soundedAtMs: -Infinity });
@@ -79,5 +81,8 @@ class Banner {
     if (loud) sound();
   }
 }
+
+// The bar is on every page, so the first chart finds its library loaded.
+setTimeout(() => plotly().catch(() => {}), PLOTLY_AFTER_MS);
 
 export default viewOf(Banner);

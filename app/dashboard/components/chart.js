@@ -1,18 +1,7 @@
 // Streamlit's own chart is built anew at every change, and several times over as it finds its size. This one is updated.
-const BUNDLE = "/plotly.min.js";
-
-function plotly() {
-  return (window.plotlyLoaded ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: BUNDLE });
-    script.onload = () => resolve(window.Plotly);
-    script.onerror = () => reject((window.plotlyLoaded = undefined));
-    document.head.append(script);
-  }));
-}
-
 class Chart {
   constructor(root) {
-    this.root = root;
+    [this.root, this.kept] = [root, {}];
     // One that is scrolled out of sight waits, so that it does not hold up those in sight.
     this.sight = new IntersectionObserver((entries) => {
       this.inSight = entries.at(-1).isIntersecting;
@@ -25,8 +14,12 @@ class Chart {
 
   update({ data, setTriggerValue }) {
     [this.data, this.send] = [data, setTriggerValue];
-    this.root.ariaBusy = data.figure !== this.drawn?.figure;
+    this.root.ariaBusy = this.behind;
     this.draw();
+  }
+
+  get behind() {
+    return this.data.data !== this.drawn?.data || this.data.layout !== this.drawn?.layout;
   }
 
   async draw() {
@@ -35,15 +28,25 @@ class Chart {
     if (!Plotly) return;
     // A 3D view holds one of the browser's few WebGL contexts until it is purged.
     if (!root.isConnected) return [this.sight.disconnect(), this.size.disconnect(), Plotly.purge(root)];
-    const wanted = { figure: this.data.figure, width: root.clientWidth, height: root.clientHeight };
-    const same = Object.keys(wanted).every((name) => wanted[name] === this.drawn?.[name]);
-    if (same || !this.inSight || !wanted.width) return;
-    const first = !this.drawn;
-    this.drawn = wanted;
-    const { data, layout } = JSON.parse(wanted.figure);
-    await Plotly.react(root, data, { ...layout, width: wanted.width, height: wanted.height }, this.data.config);
-    if (first) root.on("plotly_click", ({ points }) => this.click(points));
-    root.ariaBusy = this.data.figure !== this.drawn.figure;
+    const size = { width: root.clientWidth, height: root.clientHeight };
+    const { drawn } = this;
+    const same = !this.behind && size.width === drawn.width && size.height === drawn.height;
+    if (same || !this.inSight || !size.width) return;
+    this.drawn = { ...this.data, ...size };
+    await Plotly.react(root, this.parsed("data", this.data.data), { ...this.layout(), ...size }, this.data.config);
+    if (!drawn) root.on("plotly_click", ({ points }) => this.click(points));
+    root.ariaBusy = this.behind;
+  }
+
+  // Plotly redraws whatever is not the very object that it has, so what has not changed is kept.
+  parsed(name, text) {
+    if (this.kept[name]?.text !== text) this.kept[name] = { text, value: JSON.parse(text) };
+    return this.kept[name].value;
+  }
+
+  layout() {
+    const parts = Object.entries(JSON.parse(this.data.layout));
+    return Object.fromEntries(parts.map(([name, part]) => [name, this.parsed(name, JSON.stringify(part))]));
   }
 
   click(points) {

@@ -8,18 +8,21 @@ class Highlights {
     const content = JSON.stringify(data);
     if (content === this.content) return;
     this.content = content;
-    this.root.classList.toggle("compact", data.compact);
+    this.root.className = `view ${data.form}`;
+    const focused = [...this.root.children].indexOf(this.root.getRootNode().activeElement);
     this.root.replaceChildren(...data.cards.map((card) => this.card(card, data)));
+    this.root.children[focused]?.focus({ preventScroll: true });
   }
 
-  card(card, { compact }) {
-    const button = element("button", card.current ? "card current" : "card");
+  card(card, { form }) {
+    const button = Object.assign(element("button", "card"), { ariaCurrent: card.current });
     Object.assign(button, { title: `${card.what}\n${card.where}`, onclick: () => this.send("place", card.place) });
     const words = button.appendChild(element("span", "words"));
     const [label, style] = card.badge;
     words.append(element("span", `badge ${style}`, label), element("b", "", card.what));
-    words.append(element("span", "quiet", compact ? card.near : card.where));
-    if (compact) return button;
+    if (card.course) words.append(element("span", `course ${card.course[1]}`, card.course[0]));
+    words.append(element("span", "quiet", form === "compact" ? card.near : card.where));
+    if (form !== "pictured") return button;
     if (card.picture) {
       button.append(Object.assign(element("img"), { src: card.picture, alt: "" }));
     } else {

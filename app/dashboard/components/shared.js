@@ -22,6 +22,15 @@ async function fetchJson(url, options) {
   return response.json();
 }
 
+function plotly() {
+  return (window.plotlyLoaded ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: "/plotly.min.js" });
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = () => reject((window.plotlyLoaded = undefined));
+    document.head.append(script);
+  }));
+}
+
 // Outlines and names over a picture. The SVG letterboxes just as the picture does, so they stay in register.
 function drawObjects(svg, frame, labelPx = LABEL_PX) {
   svg.replaceChildren();

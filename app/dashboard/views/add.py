@@ -73,6 +73,7 @@ def show() -> None:
         fps=fps,
         placements=(placement,) * (placement != Placement()),
         describe=describe,
+        within=access.folders(),
         surveyed_on=surveyed_on,
         track=track.strip(),
         topics=tuple(topics.replace(",", " ").split()),

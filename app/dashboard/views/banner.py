@@ -3,8 +3,8 @@
 import streamlit as st
 
 from app.dashboard import components
+from app.dashboard.links import CONTROL_PAGE
 
-CONTROL_PAGE = "views/control.py"
 BOARD = "/control/board"
 
 

@@ -86,8 +86,8 @@ def _by_ring(key: str, _comparison: Comparison) -> pd.DataFrame:
 
 
 def _chosen(pairs: pd.DataFrame, rings: pd.DataFrame) -> pd.Series:
-    ring, pair = (pd.to_numeric(st.query_params.get(name, ""), errors="coerce") for name in ("ring", "pair"))
-    if pair in pairs.index and pairs.at[int(pair), "ring"] == ring:
+    ring, pair = map(links.asked_number, ("ring", "pair"))
+    if pair is not None and pair in pairs.index and pairs.at[int(pair), "ring"] == ring:
         return pairs.iloc[int(pair)]
     asked = rings[rings["ring"] == ring]
     return (asked if len(asked) else rings).iloc[0]
@@ -128,9 +128,8 @@ def _largest(comparison: Comparison, choose: Callable[[int], None]) -> None:
 def _readings(comparison: Comparison, chosen: pd.Series) -> pd.DataFrame:
     scan = data.inspection(comparison.after.record).scan
     assert scan and comparison.steps
-    readings, earlier = scan.readings_of(chosen["ring"]), comparison.steps.earlier
-    readings = readings[readings["kind"] == chosen["kind"]]
-    return readings.merge(earlier[earlier["reading"].between(*readings["reading"].agg(["min", "max"]))], how="left")
+    readings = scan.readings_of(chosen["ring"])
+    return comparison.steps.with_earlier(readings[readings["kind"] == chosen["kind"]])
 
 
 def _trend(comparison: Comparison, surveys: Sequence[Synopsis], chosen: pd.Series) -> None:

@@ -12,6 +12,8 @@ from app.dashboard.look import LEVEL
 from app.dashboard.markup import Headline
 from app.dashboard.views import proof
 from app.dashboard.views.changes import comparison_of, show_changes
+from app.dashboard.views.signing import attempted
+from app.dashboard.views.widgets import distinct
 from pipelines.change.comparison import Comparison
 from pipelines.change.hazards import Followed, same_in
 from pipelines.change.history import earlier_than, in_time
@@ -85,7 +87,7 @@ def _chosen(synopses: Sequence[Synopsis]) -> tuple[Synopsis | None, Synopsis]:
             label,
             list(labels),
             0 if chosen else None,
-            labels.__getitem__,
+            distinct(labels).__getitem__,
             key=name,
             on_change=lambda: st.query_params.from_dict(kept | {name: st.session_state[name] or ""}),
             placeholder=f"{label} inspection",
@@ -139,16 +141,15 @@ def _match_form(comparison: Comparison) -> None:
         with st.container(horizontal=True):
             save = st.form_submit_button("Match by this ring", type="primary")
             forget = st.form_submit_button("Find it from the linings", disabled=stated is None)
-        if save or forget:
-            try:
-                if save and None in rings:
-                    raise InputError("Give the ring's number in both scans.")
-                same = SameRing(int(rings[0] or 0), int(rings[1] or 0), opposite) if save else None
-                state_same_ring(before, after, same, access.signed(name, Role.OPERATOR))
-            except InputError as fault:
-                markup.fault(str(fault))
-            else:
-                st.rerun()
+
+        def state(who: str) -> None:
+            if save and None in rings:
+                raise InputError("Give the ring's number in both scans.")
+            same = SameRing(int(rings[0] or 0), int(rings[1] or 0), opposite) if save else None
+            state_same_ring(before, after, same, who)
+
+        if (save or forget) and attempted(name, state):
+            st.rerun()
 
 
 def _hazards(comparison: Comparison) -> None:
@@ -157,16 +158,13 @@ def _hazards(comparison: Comparison) -> None:
         return
     choices, earlier, later = st.columns(3, gap="medium")
 
-    def label(place: int) -> str:
-        it = comparison.hazards[place]
+    def label(it: Followed) -> str:
         where = range_words(it.hazard.from_m, it.hazard.to_m)
-        return f"{words.COURSE[it.course]}: {it.hazard.what}, {where} · {LEVEL[it.hazard.level]}"
+        return markup.literal(f"{words.COURSE[it.course]}: {it.hazard.what}, {where} · {LEVEL[it.hazard.level]}")
 
     with choices, st.container(height=360 if len(comparison.hazards) > 6 else "content", border=False):
-        options = range(len(comparison.hazards))
-        place = st.radio(
-            "Hazard", options, format_func=lambda it: markup.literal(label(it)), label_visibility="collapsed"
-        )
+        labels = distinct(dict(enumerate(map(label, comparison.hazards))))
+        place = st.radio("Hazard", list(labels), format_func=labels.__getitem__, label_visibility="collapsed")
     for column, run, which in ((earlier, comparison.before, "Earlier"), (later, comparison.after, "Later")):
         with column:
             _sighting(comparison.hazards[place], run, which)

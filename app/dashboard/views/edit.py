@@ -7,12 +7,10 @@ import streamlit as st
 
 from app.dashboard import access, data, links, markup
 from app.dashboard.access import Role
-from app.dashboard.links import Link
 from app.dashboard.selection import Selection
 from app.dashboard.views import dialogs
 from app.dashboard.views.anchor import anchor_fields, to_anchor
 from app.dashboard.views.jobs import await_job
-from app.dashboard.views.pin import pin_button
 from app.dashboard.views.signing import submitted
 from pipelines import correcting
 from pipelines.chainage import LAST_RING, Anchor, format_chainage, parse_chainage
@@ -22,14 +20,7 @@ from pipelines.store import inspections, removal
 from pipelines.store.inspections import LONGEST_NAME, Record
 from pipelines.store.live import alarms_of
 
-__all__ = ["actions", "number_ring", "pin_button", "record_actions", "ring_tools", "to_corrections"]
-
-CORRECT_PAGE = "views/correct.py"
 FIRST_SURVEY = date(1950, 1, 1)
-
-
-def to_corrections(inspection: str, along_m: float | None = None) -> Link:
-    return Link(CORRECT_PAGE, {"id": inspection} | ({} if along_m is None else {"at": f"{along_m:.2f}"}))
 
 
 def actions(inspection: Inspection) -> None:
@@ -37,7 +28,7 @@ def actions(inspection: Inspection) -> None:
     if editing and inspection.scan:
         _anchor_editor(record, inspection.scan)
     if (record.corrections or (editing and inspection.scan)) and st.button("Corrections"):
-        to_corrections(record.id).open()
+        links.to_corrections(record.id).open()
     record_actions(record, again=inspection.outdated or record.awaits_measuring)
 
 
@@ -69,7 +60,7 @@ def ring_tools(inspection: Inspection, scan: GradedScan, selection: Selection) -
         about = None if reading is None else tuple(reading[["along_m", "angle_deg"]])
         rejecting = dialogs.opened("Reject reading", about, type="tertiary", disabled=not measured)
         if st.button("Correct joints", type="tertiary"):
-            to_corrections(record.id, selection.ring["along_m"]).open()
+            links.to_corrections(record.id, selection.ring["along_m"]).open()
     if numbering:
         number_ring(record, scan, selection.ring)
     elif rejecting and reading is not None:

@@ -9,8 +9,8 @@ from app.board import site_zone
 from app.dashboard import access, data, markup
 from app.dashboard.access import Role
 from app.dashboard.views.alarms import LONGEST_TEXT
+from app.dashboard.views.signing import submitted
 from pipelines.control.handover import Item, handover, leave_note
-from pipelines.errors import InputError
 
 SHIFTS_H = (8, 12, 24, 72)
 
@@ -41,15 +41,9 @@ def _note_form() -> None:
         text = st.text_area(
             "Note for the next shift", max_chars=LONGEST_TEXT, key=f"note_{st.session_state.notes_left}_text"
         )
-        name = access.name_field("note")
-        if st.form_submit_button("Leave the note", type="primary"):
-            try:
-                leave_note(data.workspace(), text, access.signed(name, Role.OPERATOR))
-            except InputError as fault:
-                markup.fault(str(fault))
-            else:
-                st.session_state.notes_left += 1
-                st.rerun()
+        if submitted("Leave the note", "note", lambda who: leave_note(data.workspace(), text, who)):
+            st.session_state.notes_left += 1
+            st.rerun()
 
 
 def _html(item: Item) -> str:

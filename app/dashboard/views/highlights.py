@@ -15,11 +15,10 @@ from app.dashboard.spot import Spot
 from pipelines.chainage import format_chainage
 from pipelines.grading import HIGH_MULTIPLE, Status
 from pipelines.line import Line, Track
+from pipelines.reports.overview import ONE_PLACE_M
 from pipelines.video.scenes import Level
 
 MOST = 5
-# A segment that has moved shows at both its faces, which belong to two rings. It is one place.
-ONE_PLACE_M = 2.0
 KEY = "highlights"
 # As they look on the strip.
 EXCEEDS, GROWING = ("◆ Exceeds", Level.HIGH), ("↗ Worse", Level.MEDIUM)
@@ -68,7 +67,8 @@ def show(line: Line, found: list[Highlight], chosen: Spot | None) -> None:
             "current": bool(current),
         }
 
-    components.mount(KEY, KEY, {"cards": list(map(card, found)), "compact": bool(chosen)}, on_place_change=clicked)
+    shown = {"cards": list(map(card, found)), "form": "compact" if chosen else "pictured"}
+    components.mount(KEY, KEY, shown, on_place_change=clicked)
 
 
 @lru_cache(maxsize=16)
@@ -80,7 +80,7 @@ def _hazards(track: Track, closed: Mapping[str, str]) -> Iterator[Highlight]:
     for it in track.hazards:
         if it.id not in closed:
             hazard = it.hazard
-            still = f"{data.media_address(it.run.record, hazard.number)}/still?time_s={hazard.best_s}"
+            still = data.still_address(it.run.record, hazard.number, hazard.best_s)
             yield Highlight(
                 track, hazard.level, hazard.what, hazard_where(it, closed), at(it.chainage_m, hazard=it.id), still
             )

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from app.dashboard import data, markup
+from app.dashboard import data, links, markup
 from app.dashboard.markup import Badge
-from app.dashboard.selection import open_inspection
 from app.dashboard.views.findings import finding_badges
 from app.dashboard.views.jobs import show_jobs
 from pipelines.chainage import format_chainage
@@ -33,7 +32,7 @@ def show() -> None:
             with st.container(gap=None):
                 _describe(record, f"analysed {record.analysed_at.astimezone(zone):%Y-%m-%d %H:%M %Z}")
             if st.button("Open", key=f"open_{record.id}"):
-                open_inspection(record.id)
+                links.to_inspection(record.id).open()
 
 
 def _page_of(records: list[Record]) -> list[Record]:

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from app.dashboard import access, data, markup
-from app.dashboard.charts.base import offset_reach_mm
-from app.dashboard.charts.wall import wall_image
+from app.dashboard import access, data, links, markup
+from app.dashboard.charts.wall import shading_reach_mm, wall_image
 from app.dashboard.components import mount
 from app.dashboard.look import KIND
 from app.dashboard.views import dialogs
 from app.dashboard.views.edit import number_ring
+from app.dashboard.views.panels import shade_switch, window_m
 from app.dashboard.views.signing import attempted
-from app.dashboard.views.widgets import switch
 from pipelines import correcting
 from pipelines.chainage import LAST_RING, clock_position, format_chainage
 from pipelines.correcting import WallSpot
@@ -48,8 +47,7 @@ def joint_editor(record: Record, scan: GradedScan) -> None:
         markup.notice(correcting.ANALYSE_FIRST)
         return
     along_m = _place(scan)
-    start_m = max(min(along_m - SHOWN_M / 2, scan.summary.length_m - SHOWN_M), 0)
-    end_m = min(start_m + SHOWN_M, scan.summary.length_m)
+    start_m, end_m = window_m(scan, along_m, SHOWN_M / 2)
     shade = _toolbar(record, scan, along_m, start_m, end_m)
     picture = scan.result.wall(start_m, end_m)
     if min(picture.offset_mm.shape) < 2:
@@ -62,7 +60,7 @@ def joint_editor(record: Record, scan: GradedScan) -> None:
     rings = scan.rings[(scan.rings["end_m"] > start_m) & (scan.rings["start_m"] < end_m)]
     view = {
         "scene": scene,
-        "image": wall_image(picture, offset_reach_mm(picture.offset_mm[::5, ::5]) if shade == "Offset" else None),
+        "image": wall_image(picture, shading_reach_mm(picture, shade)),
         "span": [float(picture.along_m[0]) - 0.005, float(picture.along_m[-1]) + 0.005],
         "radius": scan.summary.radius_m,
         "rings": rings[["ring", "start_m", "end_m"]].to_numpy(float).tolist(),
@@ -85,11 +83,8 @@ def joint_editor(record: Record, scan: GradedScan) -> None:
 
 
 def _place(scan: GradedScan) -> float:
-    try:
-        along_m = float(st.query_params["at"])
-    except (KeyError, ValueError):
-        along_m = math.nan
-    if not 0 <= along_m <= scan.summary.length_m:
+    along_m = links.asked_number("at")
+    if along_m is None or not 0 <= along_m <= scan.summary.length_m:
         along_m = min(SHOWN_M, scan.summary.length_m) / 2
         _go(along_m)
     return along_m
@@ -120,7 +115,7 @@ def _toolbar(record: Record, scan: GradedScan, along_m: float, start_m: float, e
         st.button("Higher", on_click=_go, args=(min(middle_m + STEP_M, length_m),), disabled=end_m >= length_m)
         if len(rings) and dialogs.opened(f"Anchor ring {ring['ring']}"):
             number_ring(record, scan, ring)
-        return switch("Shade the wall by", ["Offset", "Intensity"] if scan.summary.has_intensity else ["Offset"])
+        return shade_switch(scan)
 
 
 def _actions(record: Record, scan: GradedScan, pick: Pick, joints: pd.DataFrame) -> None:

@@ -6,11 +6,13 @@ from app.dashboard import access, data, markup
 from app.dashboard.access import Role
 from app.dashboard.views.designs import design_editor
 from app.dashboard.views.signing import attempted
+from app.dashboard.warming import warm
 from pipelines.errors import InputError
 from pipelines.limits import Limits, default_limits
 from pipelines.site import site_settings
 from pipelines.store import decisions
 
+REGRADING = "The limits are stored. Regrading the inspections…"
 FOOTAGE_LABELS = {
     "worker_high_m": "High: a worker within (m)",
     "worker_medium_m": "Medium: a worker within (m)",
@@ -22,7 +24,7 @@ FOOTAGE_LABELS = {
 
 
 def show() -> None:
-    markup.title("Limits", "Saving regrades every inspection at once. Nothing is measured again.")
+    markup.title("Limits", "Saving regrades every inspection. Nothing is measured again.")
     if not access.may(Role.ADMINISTRATOR):
         markup.notice("Only an administrator can save changes here.")
     left, right = st.columns([3, 2], gap="large")
@@ -76,12 +78,20 @@ def _limits_editor() -> None:
         )
 
     if saved and attempted(name, save, Role.ADMINISTRATOR):
+        _regrade()
         markup.notice("Limits saved.")
     with workspace.reading() as database:
         for made in decisions.history(database, decisions.SITE, decisions.LIMITS)[-1:]:
             when = made.made_at.astimezone(site_settings(workspace).zone)
             markup.quiet(f"Last saved here by {made.who}, {when:%Y-%m-%d %H:%M}.")
     markup.quiet(f"Kept in {workspace.limits_file}. An inspection that was analysed with --limits keeps its own.")
+
+
+def _regrade() -> None:
+    """Here and now, so that no other page has to."""
+    bar = st.progress(0.0, REGRADING)
+    warm(lambda done: bar.progress(done, REGRADING))
+    bar.empty()
 
 
 def _positive(column: st.delta_generator.DeltaGenerator, label: str, value: float, most: float | None = None) -> float:

@@ -19,7 +19,9 @@ from pipelines.control.handling import State
 from pipelines.errors import InputError
 from pipelines.grading import Status
 from pipelines.line import Line, Track, why_unplaced
-from pipelines.reports.overview import states_of
+from pipelines.reports.overview import ONE_PLACE_M
+from pipelines.reports.states import states_of
+from pipelines.reports.words import counted, length_words
 from pipelines.video.scenes import Level, worst
 
 ASSUMED = "Its chainage is assumed, so it is on an axis of its own. Set its chainage on its page to put it on its line."
@@ -29,7 +31,8 @@ SOUGHT, NOT_FOUND = "sought", "not_found"
 
 def show() -> None:
     busy = follow_workspace()
-    lines = data.all_lines()
+    with st.spinner("Grading the inspections. This is done once.", show_time=True):
+        lines = data.all_lines()
     if not lines:
         markup.title("Line")
         if data.synopses():
@@ -77,7 +80,7 @@ def _header(lines: list[Line], line: Line) -> None:
         "survey": sum(len(it.surveys) for it in line.tracks),
         "video run": sum(len(it.runs) for it in line.tracks),
     }
-    details = [f"{count:,} {name}{'s' * (count > 1)}" for name, count in counts.items() if count]
+    details = [counted(count, name) for name, count in counts.items() if count]
     details += [" to ".join(map(str, dict.fromkeys((days[0], days[-1]))))] if days else []
     badges = [markup.SIMULATED] * any(it.simulated for it in members)
     badges += [Badge("Chainage assumed", Status.NOT_MEASURED)] * line.assumed
@@ -118,7 +121,7 @@ def _sought_m(track: Track, text: str) -> float:
     places_m = (numbered if len(numbered) else found)["chainage_m"]
     if places_m.empty:
         raise InputError(f"No survey of this track has a ring {ring[1]}.")
-    if places_m.max() - places_m.min() > highlights.ONE_PLACE_M:
+    if places_m.max() - places_m.min() > ONE_PLACE_M:
         some = " and ".join(map(format_chainage, places_m.head(2)))
         raise InputError(f"More than one ring here is numbered {ring[1]}, such as those at {some}. Give a chainage.")
     return float(places_m.iloc[0])
@@ -169,20 +172,16 @@ def _headlines(line: Line, closed: dict[str, str]) -> list[Headline]:
     change = Headline(
         "Joints that got worse", f"{grown:,}", "since the survey before", Status.NEAR_LIMIT if grown else Status.OK
     )
-    length = f"of {_length(sum(it.extent_m[1] - it.extent_m[0] for it in tracks))}"
+    length = f"of {length_words(sum(it.extent_m[1] - it.extent_m[0] for it in tracks))}"
     return [
         hazards,
         steps if measured else Headline(steps.label, "Unknown", "no step measured", unknown),
         change
         if any(len(it.compared) for it in tracks)
         else Headline(change.label, "Unknown", "not compared", unknown),
-        Headline("Scanned", _length(scanned_m), length),
-        Headline("Filmed", _length(watched_m), length),
+        Headline("Scanned", length_words(scanned_m), length),
+        Headline("Filmed", length_words(watched_m), length),
     ]
-
-
-def _length(length_m: float) -> str:
-    return f"{length_m:,.0f} m" if length_m < 10_000 else f"{length_m / 1000:,.2f} km"
 
 
 def _unplaced(line: Line) -> None:

@@ -1,9 +1,12 @@
 """The managers' page: what is open, new or worse on every line, how much was covered, and the worst places."""
 
+from itertools import starmap
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
-from app.dashboard import data, links, markup
+from app.dashboard import components, data, links, markup
 from app.dashboard.look import LEVEL
 from app.dashboard.markup import Badge, Headline
 from app.dashboard.views import proof
@@ -16,7 +19,6 @@ from pipelines.reports.words import Row
 from pipelines.store.live import replays
 from pipelines.video.scenes import Level
 
-MARK = {Level.HIGH: "red", Level.MEDIUM: "orange", Level.LOW: "blue"}
 NOTES_SHOWN, ROWS_SHOWN = 3, 200
 
 
@@ -79,33 +81,29 @@ def _worst_places(overview: Overview) -> None:
         markup.notice(overview.nothing_open)
         return
 
-    def label(place: str) -> str:
-        finding = worst[place]
-        level = Level(finding["level"])
-        course = words.course_words(finding)
-        course = f"**{course}**" if finding["course"] in (Course.NEW, Course.WORSE) else course
-        return f":{MARK[level]}[{LEVEL[level]}] · {markup.literal(words.what_words(finding))} · {course}"
+    def row(place: str, finding: Row) -> dict[str, Any]:
+        own, level = overview.inspections[finding["inspection"]], Level(finding["level"])
+        return {
+            "badge": (str(LEVEL[level]), level),
+            "what": words.what_words(finding),
+            "course": (words.course_words(finding), finding["course"]),
+            "where": f"{(own.record.line or own.record.name)[:60]}, {words.where_words(finding, own)}",
+            "place": place,
+            "current": place == chosen,
+        }
 
-    def caption(finding: Row) -> str:
-        own = overview.inspections[finding["inspection"]]
-        return markup.literal(f"{(own.record.line or own.record.name)[:60]}, {words.where_words(finding, own)}")
+    def clicked() -> None:
+        if place := st.session_state["worst"].place:
+            st.query_params["place"] = place
 
+    chosen = asked if (asked := st.query_params.get("place")) in worst else next(iter(worst))
     left, right = st.columns((5, 6), gap="medium")
     with left:
         markup.heading("Worst places", f"{len(worst)} of {words.counted(len(overview.open), 'open finding')}")
-        asked = st.query_params.get("place")
-        st.session_state["worst"] = asked if asked in worst else next(iter(worst))
-        place = st.radio(
-            "Worst places",
-            list(worst),
-            format_func=label,
-            captions=list(map(caption, worst.values())),
-            key="worst",
-            on_change=lambda: st.query_params.update(place=st.session_state["worst"]),
-            label_visibility="collapsed",
-        )
+        shown = {"cards": list(starmap(row, worst.items())), "form": "rows"}
+        components.mount("highlights", "worst", shown, on_place_change=clicked)
     with right:
-        _evidence(overview, worst[place])
+        _evidence(overview, worst[chosen])
 
 
 def _evidence(overview: Overview, finding: Row) -> None:
@@ -134,7 +132,7 @@ def _link(finding: Row) -> links.Link:
 
 def _lines(overview: Overview) -> None:
     markup.heading("Lines", "Shares are of the stretch from end to end of all that was inspected.")
-    st.dataframe([it.cells for it in overview.tracks], hide_index=True)
+    markup.table([it.cells for it in overview.tracks])
 
 
 def _findings(overview: Overview) -> None:

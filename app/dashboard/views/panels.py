@@ -6,7 +6,6 @@ import streamlit as st
 from app.dashboard import markup, selection
 from app.dashboard.charts import cloud as cloud_chart
 from app.dashboard.charts import wall as wall_chart
-from app.dashboard.charts.base import offset_reach_mm
 from app.dashboard.look import KIND
 from app.dashboard.selection import Selection
 from app.dashboard.views.widgets import plot, switch
@@ -24,13 +23,13 @@ WIDEST_RING_M = 2.5
 def wall(scan: GradedScan, along_m: float, chosen: Selection | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         markup.heading("Unrolled wall", "from above, crown in the middle")
-        shade = switch("Shade the wall by", ["Offset", "Intensity"] if scan.summary.has_intensity else ["Offset"])
+        shade = shade_switch(scan)
     start_m, end_m = window_m(scan, along_m, WALL_REACH_M)
     picture = scan.result.wall(start_m, end_m)
     if min(picture.offset_mm.shape) < 2:
         markup.notice("The wall was not seen here.")
         return
-    reach_mm = offset_reach_mm(picture.offset_mm[::5, ::5]) if shade == "Offset" else None
+    reach_mm = wall_chart.shading_reach_mm(picture, shade)
     figure = wall_chart.unrolled(picture, scan.anchor.origin_m, reach_mm)
     if chosen:
         wall_chart.add_joints(figure, scan.joints_between(start_m - WIDEST_RING_M, end_m + WIDEST_RING_M))
@@ -45,7 +44,7 @@ def cloud(inspection: Inspection, scan: GradedScan, along_m: float, ring: int | 
     with st.container(horizontal=True, vertical_alignment="center"):
         ends = (format_chainage(scan.anchor.origin_m + end) for end in (start_m, end_m))
         markup.heading("3D cloud", " to ".join(ends))
-        colour_by = switch("Colour the cloud by", cloud_choices(ring is not None))
+        colour_by = colour_switch(ring is not None)
     points = scan.cloud(start_m, end_m)
     if points.empty:
         markup.notice("The scan has no points here.")
@@ -54,8 +53,12 @@ def cloud(inspection: Inspection, scan: GradedScan, along_m: float, ring: int | 
     markup.quiet("Thinned for viewing. Drag to turn, scroll to zoom.")
 
 
-def cloud_choices(has_rings: bool) -> list[str]:
-    return ["Class", "Ring", "Segment", "Offset"] if has_rings else ["Class", "Offset"]
+def shade_switch(scan: GradedScan) -> str:
+    return switch("Shade the wall by", ["Offset", "Intensity"] if scan.summary.has_intensity else ["Offset"])
+
+
+def colour_switch(has_rings: bool) -> str:
+    return switch("Colour the cloud by", ["Class", "Ring", "Segment", "Offset"] if has_rings else ["Class", "Offset"])
 
 
 def coverage(scan: GradedScan) -> None:

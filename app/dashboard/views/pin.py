@@ -6,6 +6,7 @@ from app.dashboard import access, data, markup
 from app.dashboard.access import Role
 from app.dashboard.views import dialogs
 from app.dashboard.views.signing import submitted
+from app.dashboard.views.widgets import distinct
 from pipelines import correcting
 from pipelines.chainage import LAST_RING, parse_chainage
 from pipelines.errors import InputError
@@ -39,7 +40,8 @@ def _pin(record: Record, footage: Footage, time_s: float) -> None:
         if scans:
             left, right = st.columns([1, 2])
             ring = left.number_input("At ring", -LAST_RING, LAST_RING, None, step=1, placeholder="312")
-            scan = right.selectbox("Of the scan", list(scans), format_func=lambda id: _title(scans[id]))
+            titles = distinct({own: f"{it.name} · {it.when}" for own, it in scans.items()})
+            scan = right.selectbox("Of the scan", list(titles), format_func=titles.__getitem__)
         else:
             markup.quiet("No scan of this line and track is anchored, so there are no rings to pin to.")
         typed = st.text_input("Or at chainage" if scans else "At chainage", placeholder="K12+345.6")
@@ -68,7 +70,3 @@ def _scans_beside(record: Record) -> dict[str, Record]:
         and (not record.line or (other.line, other.track) == (record.line, record.track))
     ]
     return {each.id: each for each in (record, *others) if (SCAN_STAGE, None) in each.stages}
-
-
-def _title(record: Record) -> str:
-    return f"{record.name} · {record.when}"

@@ -9,6 +9,7 @@ from app.board import MOST_ROWS, handling_fields, site_zone
 from app.dashboard import data, links, markup
 from app.dashboard.look import KIND
 from app.dashboard.views.alarms import Target, alarm_list
+from app.dashboard.views.widgets import distinct
 from pipelines.control.cameras import on_line
 from pipelines.control.handling import State
 from pipelines.control.hazards import hazard_handlings, step_id, whole_step
@@ -27,14 +28,9 @@ def show() -> None:
         markup.notice("There is no inspection yet. Add one, and its hazards are listed here.")
         return
     ids, asked = list(records), st.query_params.get("id")
-    chosen = st.selectbox(
-        "Inspection",
-        ids,
-        ids.index(asked) if asked in ids else 0,
-        format_func=lambda own: " · ".join(filter(None, (records[own].name, records[own].line, own[:4]))),
-        label_visibility="collapsed",
-        width=520,
-    )
+    labels = distinct({own: " · ".join(filter(None, (it.name, it.line, str(it.when)))) for own, it in records.items()})
+    shown_first = ids.index(asked) if asked in ids else 0
+    chosen = st.selectbox("Inspection", ids, shown_first, labels.__getitem__, label_visibility="collapsed", width=520)
     st.query_params["id"] = chosen
     inspection, zone = data.inspection(records[chosen]), site_zone(workspace)
     handlings = hazard_handlings(workspace, inspection)
@@ -86,8 +82,7 @@ def _footage_rows(inspection: Inspection) -> dict[str, dict[str, Any]]:
                 "what": what,
                 "where": on_line(inspection.record, where),
                 "when": source.name + f" at {clock_words(best_s)}" * (source.kind != "picture"),
-                "picture": source.media.exists()
-                and f"{data.media_address(inspection.record, source.number)}/still?time_s={best_s}",
+                "picture": source.media.exists() and data.still_address(inspection.record, source.number, best_s),
                 "link": links.to_moment(inspection.record.id, source.number, best_s).query,
             }
     return rows

@@ -4,7 +4,7 @@ import streamlit as st
 
 from app.dashboard import access, data
 from app.dashboard.access import Role
-from app.dashboard.views.banner import CONTROL_PAGE
+from app.dashboard.links import CONTROL_PAGE
 from app.supervisor import start_once
 from pipelines.store.inspections import Record
 

@@ -1,15 +1,15 @@
 """Controls that show the current choice and report a new one."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import plotly.graph_objects as go
 import streamlit as st
 
-COMPONENTS = Path(__file__).parents[1] / "components"
-CHART_HTML = (COMPONENTS / "chart.html").read_text(encoding="utf-8")
-CHART_JS = "\n".join((COMPONENTS / name).read_text(encoding="utf-8") for name in ("shared.js", "chart.js"))
+from app.dashboard import components
+from app.dashboard.charts.figure import Figure
+
+Option = TypeVar("Option")
 PLOT_CONFIG = {
     "displaylogo": False,
     # By default a button uploads the chart's data to Plotly's cloud.
@@ -19,18 +19,27 @@ PLOT_CONFIG = {
 }
 
 
-def plot(figure: go.Figure, key: str, on_click: Callable[..., None] | None = None, tools: bool = True) -> None:
+def plot(figure: Figure, key: str, on_click: Callable[..., None] | None = None, tools: bool = True) -> None:
     """`on_click` is given the clicked point's customdata. The height is in style.css, by `key`."""
 
     def clicked() -> None:
         if on_click and (ids := st.session_state[key].clicked):
             on_click(*map(int, ids))
 
-    # Not isolated, since Plotly keeps its styles in the page's head.
-    chart = st.components.v2.component("tunnelscope_chart", html=CHART_HTML, js=CHART_JS, isolate_styles=False)
     config = PLOT_CONFIG | ({} if tools else {"displayModeBar": False})
-    shown = {"figure": figure.to_json(validate=False), "config": config, "clickable": on_click is not None}
-    chart(key=key, data=shown, on_clicked_change=clicked)
+    shown = figure.to_json() | {"config": config, "clickable": on_click is not None}
+    # Not isolated, since Plotly keeps its styles in the page's head.
+    components.mount("chart", key, shown, isolated=False, on_clicked_change=clicked)
+
+
+def distinct(labels: Mapping[Option, str]) -> dict[Option, str]:
+    """Streamlit knows an option by its label, and of two that read alike would always take the last."""
+    seen: Counter[str] = Counter()
+    numbered = {}
+    for option, label in labels.items():
+        seen[label] += 1
+        numbered[option] = label + f" ({seen[label]})" * (seen[label] > 1)
+    return numbered
 
 
 def choice(label: str, labels: Mapping[int, str], chosen: int, on_change: Callable[[int], None], width_px: int) -> None:
@@ -40,7 +49,7 @@ def choice(label: str, labels: Mapping[int, str], chosen: int, on_change: Callab
     st.selectbox(
         label,
         list(labels),
-        format_func=labels.__getitem__,
+        format_func=distinct(labels).__getitem__,
         key=key,
         on_change=lambda: on_change(st.session_state[key]),
         label_visibility="collapsed",
