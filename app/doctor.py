@@ -25,6 +25,7 @@ from pipelines.predictors import configured_server, workspace_server
 from pipelines.site import site_settings
 from pipelines.store import jobs
 from pipelines.store.workspace import WORKSPACE_VARIABLE, Workspace
+from serving import management
 from serving.catalogue import MODELS, SHIPPED_WEIGHTS, WEIGHTS_VARIABLE, Model, ModelError
 from serving.launcher import java_home
 from serving.packaging import LOOPBACK
@@ -210,13 +211,7 @@ def _worker(workspace: Workspace) -> str:
 
 def _models(workspace: Workspace) -> str:
     server = configured_server() or workspace_server(workspace)
-    if not server.addresses_file.exists():
-        return ""
-    # Imported here, since they need libraries that may be what is broken.
-    from pipelines.control.health import model_server_check
-    from pipelines.video.scenes import Level
-
-    return server.address("inference") if model_server_check(server).level == Level.NONE else ""
+    return server.address("inference") if management.is_ready(server, ASK_WITHIN_S) else ""
 
 
 def _existing(path: Path) -> Path:

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import NoReturn
 
 import psutil
-import urllib3
 
+from serving import management
 from serving.catalogue import MODELS, Model, ModelError
 from serving.folder import ServerFolder
 from serving.packaging import LOG_SETTINGS, LOOPBACK, Ports, configuration, package
@@ -32,7 +32,6 @@ POLL_S = 0.2
 READY_WITHIN_S = 180
 ASK_WITHIN_S = 10
 OLDEST_JAVA = 17
-_NOT_YET = (OSError, ValueError, KeyError, urllib3.exceptions.HTTPError)
 
 
 @dataclass(frozen=True)
@@ -51,22 +50,14 @@ class Server:
     def renew_keys(self) -> None:
         """Those past half their life, by the wall clock, which also runs while a laptop sleeps."""
         for api in ("inference", "management"):
-            with suppress(*_NOT_YET):
+            with suppress(*management.NO_ANSWER):
                 expires_at = self.folder.key(api).expires_at
                 if expires_at and expires_at - datetime.now(UTC) < timedelta(minutes=self.key_life_min / 2):
-                    self._manage(f"/token?type={api}", "API")
+                    url = f"{self.ports.address('management')}/token?type={api}"
+                    management.ask(url, self.folder.key("API"), ASK_WITHIN_S)
 
     def ready_workers(self, endpoint: str) -> list[int]:
-        """Their process ids. `/ping` is no guide: it says Healthy before any worker loads, and while they crash."""
-        try:
-            workers = self._manage(f"/models/{endpoint}", "management").json()[0]["workers"]
-        except _NOT_YET:
-            return []
-        return [worker["pid"] for worker in workers if worker["status"] == "READY"]
-
-    def _manage(self, path: str, key: str) -> urllib3.BaseHTTPResponse:
-        url, headers = self.ports.address("management") + path, self.folder.key(key).header()
-        return urllib3.request("GET", url, headers=headers, timeout=ASK_WITHIN_S, retries=False)
+        return management.ready_workers(self.folder, self.ports.address("management"), endpoint, ASK_WITHIN_S)
 
 
 @contextmanager

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-import urllib3
-
 from pipelines.control.cameras import Watched, watcher_service
 from pipelines.describe.route import describer, readiness
 from pipelines.errors import InputError
@@ -15,7 +13,8 @@ from pipelines.store import jobs, outbox
 from pipelines.store.workspace import Workspace
 from pipelines.video.recorder import read_latest
 from pipelines.video.scenes import Level
-from serving.catalogue import MODELS, ModelError
+from serving import management
+from serving.catalogue import ModelError
 from serving.folder import ServerFolder
 from serving.language.client import Served
 from serving.language.launcher import Launched
@@ -78,7 +77,7 @@ def worker_check(workspace: Workspace) -> Check:
 
 
 def model_server_check(server: ServerFolder) -> Check:
-    if _has_workers(server):
+    if management.is_ready(server, ASK_WITHIN_S):
         return Check("models", "Model server", "ready")
     place = server.fault() or "No picture is analysed"
     return Check("models", "Model server", "down", Level.MEDIUM, "The model server is down", place, LOST_FOR_S)
@@ -126,17 +125,3 @@ def site_checks(workspace: Workspace) -> list[Check]:
         what = "The site's settings cannot be read, so nothing goes to the webhook"
         return [disk_check(workspace, Site()), Check(WEBHOOK, "Settings", "unusable", Level.MEDIUM, what, str(fault))]
     return [disk_check(workspace, site), webhook_check(workspace, site)]
-
-
-def _has_workers(server: ServerFolder) -> bool:
-    """`/ping` is no guide: it says Healthy while they crash."""
-    try:
-        address, headers = server.address("management"), server.key("management").header()
-        for endpoint in (model.endpoint(lane) for model in MODELS.values() for lane in model.lanes):
-            url = f"{address}/models/{endpoint}"
-            answer = urllib3.request("GET", url, headers=headers, timeout=ASK_WITHIN_S, retries=False)
-            if not any(worker["status"] == "READY" for worker in answer.json()[0]["workers"]):
-                return False
-    except (OSError, ValueError, LookupError, urllib3.exceptions.HTTPError):
-        return False
-    return True

@@ -9,12 +9,13 @@ from enum import StrEnum
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from pipelines.errors import InputError
 from pipelines.request import Request
 from pipelines.store.atomic import flush
 from pipelines.store.workspace import Workspace, now
+from serving.locks import is_held
 
 UPLOADS = "uploads"
 ANALYSIS, AGAIN = "analysis", "again"
@@ -204,17 +205,12 @@ def drop_unused_files(workspace: Workspace) -> None:
 
 
 def worker_lock(workspace: Workspace) -> FileLock:
-    """Held by the one worker for as long as it lives. The system frees it however the worker ends."""
+    """Held by the one worker for as long as it lives."""
     return FileLock(workspace.root / "worker.lock")
 
 
 def worker_is_alive(workspace: Workspace) -> bool:
-    try:
-        # One asker at a time, or each would take the other's brief hold on the lock for the worker's.
-        with FileLock(workspace.root / "asking.lock"), worker_lock(workspace).acquire(blocking=False):
-            return False
-    except Timeout:
-        return True
+    return is_held(worker_lock(workspace).lock_file)
 
 
 def _job(workspace: Workspace, row: sqlite3.Row) -> Job:

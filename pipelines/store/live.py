@@ -8,12 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
 from pipelines.store import outbox
 from pipelines.store.atomic import write_text
 from pipelines.store.workspace import Workspace
+from serving.locks import is_held
 
 INTERRUPTED = "The live run was interrupted. Nothing was watched after its last frame."
 REPLAYED = "This is a demo: a stored video replayed as if it were live."
@@ -91,21 +92,16 @@ class LiveRun:
         return self.facts().started_at
 
     def lock(self) -> FileLock:
-        """Held while the run lasts. The system frees it however the run ends."""
+        """Held while the run lasts."""
         return FileLock(self.folder / "run.lock")
 
     def is_running(self) -> bool:
-        try:
-            # One asker at a time, or each would take the other's brief hold on the lock for the run's.
-            with FileLock(self.folder / "asking.lock"), self.lock().acquire(blocking=False):
-                return False
-        except Timeout:
-            return True
+        return is_held(self.lock().lock_file)
 
 
 @dataclass(frozen=True)
 class Alarm:
-    """What was announced, under the limits of its day. An event that rises to a higher level raises another.
+    """What was announced, under the limits of its day. An event that rises in level, or grows, raises another.
 
     `evidence` is the raw frame, taken `time_s` into the run. The hazard lies from `from_m` to `to_m`, if known.
     `side` is as seen along `heading`: 1 towards rising chainage, -1 towards falling, 0 if that is not known.

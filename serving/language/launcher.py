@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import urllib3
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from models.language.picture import QWEN_SIZE
 from serving.catalogue import ModelError
@@ -21,6 +21,7 @@ from serving.language.client import Served
 from serving.language.files import Adapter, Progress
 from serving.language.reply import Reply
 from serving.launcher import kill_tree
+from serving.locks import is_held
 from serving.packaging import LOOPBACK
 
 PAPER_BASE = "Qwen/Qwen2-VL-7B-Instruct"
@@ -130,10 +131,5 @@ def _served(folder: Path) -> Served | None:
     """None if its launcher has gone, even by a kill: the port may be another program's by now."""
     with suppress(OSError, ValueError, TypeError):
         served = Served(**json.loads((folder / "server.json").read_bytes()))
-        try:
-            # One asker at a time, or each would take the other's brief hold on the lock for the launcher's.
-            with FileLock(folder / "asking.lock"), FileLock(folder / "launcher.lock").acquire(blocking=False):
-                return None
-        except Timeout:
-            return served
+        return served if is_held(folder / "launcher.lock") else None
     return None
