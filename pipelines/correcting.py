@@ -90,7 +90,7 @@ def pin(
         scan=scan_id,
         at=at,
         speed_m_per_s=None if speed_m_per_s is None else checked_speed(speed_m_per_s),
-        odometry=tuple(zip(logged.times_s.tolist(), logged.chainages_m.tolist(), strict=True)) if logged else (),
+        odometry=logged.log if logged else (),
     )
     _store(workspace, record, value, who)
 

@@ -11,3 +11,7 @@ class InputError(TunnelscopeError):
 
 class NotATunnelError(InputError):
     """A cloud was read, and holds no tunnel."""
+
+
+def unreadable(path: object, fault: OSError) -> InputError:
+    return InputError(f"{path} cannot be read: {fault.strerror}. Check the path and its permissions.")

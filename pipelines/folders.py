@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from pipelines.errors import InputError
+from pipelines.errors import InputError, unreadable
 from pipelines.scan.read import SCAN_SUFFIXES
 from pipelines.store.inspections import InputKind
 from pipelines.store.workspace import Workspace
@@ -146,4 +146,4 @@ def _is_closed(folder: Path) -> bool:
 
 
 def _unreadable(fault: OSError) -> NoReturn:
-    raise InputError(f"{fault.filename} cannot be read: {fault.strerror}. Check its permissions.") from fault
+    raise unreadable(fault.filename, fault) from fault

@@ -62,6 +62,8 @@ def watch(
         chainage_m=None if start_chainage is None else parse_chainage(start_chainage),
         speed_m_per_s=None if speed is None else checked_speed(speed),
     )
+    for note in placement.notes(None):
+        click.echo(f"{note} Give both --start-chainage and --speed, which is 0 for a fixed camera.", err=True)
     workspace, stop = Workspace.open(), threading.Event()
     site = site_settings(workspace)
     announce, report = partial(show_alarm, site.zone), partial(show_picture_state, site.zone)

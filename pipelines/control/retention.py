@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 import av
 import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from pipelines.control.alarms import current_alarms
 from pipelines.errors import InputError
@@ -15,7 +14,7 @@ from pipelines.site import site_settings
 from pipelines.store.atomic import replacing
 from pipelines.store.live import LiveRun, alarms_of, live_runs
 from pipelines.store.workspace import Workspace
-from pipelines.video.frames import FRAMES_FILE, from_line
+from pipelines.video.frames import each_frame
 from pipelines.video.read import Recording, open_recording
 from pipelines.video.scenes import HAZARDS
 
@@ -82,9 +81,4 @@ def _groups(recording: Recording) -> Iterator[tuple[float, float, list[av.Packet
 
 def _sightings_s(run: LiveRun) -> Iterator[float]:
     """Of any hazard, however brief: limits that are changed later may make an event of it."""
-    with (run.folder / FRAMES_FILE).open("rb") as lines:
-        for line in lines:
-            with suppress(ValidationError):
-                frame = from_line(line)
-                if any(seen.kind in HAZARDS for seen in frame.objects):
-                    yield frame.time_s
+    return (frame.time_s for frame in each_frame(run.folder) if any(seen.kind in HAZARDS for seen in frame.objects))

@@ -4,13 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 
 from pipelines.video.events import Event
+from pipelines.video.frames import STAMP_SLACK_S
 from pipelines.video.scenes import Graded
 
 EVERY_S = 10.0
 """The corridor paper's."""
-
-# Containers round their stamps to a millisecond.
-STAMP_SLACK_S = 0.002
 
 
 def period_of(time_s: float) -> int:

@@ -9,9 +9,9 @@ from pathlib import Path
 import cv2
 
 from pipelines.video.detect import Shot, detect, reduced
-from pipelines.video.frames import FRAMES_FILE, Frame, as_line, keep_whole_frames
+from pipelines.video.frames import FRAMES_FILE, STAMP_SLACK_S, Frame, as_line, keep_whole_frames
 from pipelines.video.pictures import as_jpeg, read_picture
-from pipelines.video.read import STAMP_SLACK_S, shot_of
+from pipelines.video.read import shot_of
 from pipelines.video.recordings import open_footage
 from pipelines.video.result import PICTURE_FILE
 from pipelines.work import Progress

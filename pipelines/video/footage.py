@@ -10,11 +10,11 @@ import numpy as np
 
 from pipelines.describe.correct import report_on
 from pipelines.describe.journal import journal_size, read_journal
-from pipelines.describe.moments import STAMP_SLACK_S, due_frames
+from pipelines.describe.moments import due_frames
 from pipelines.describe.report import SceneReport
 from pipelines.limits import Limits
 from pipelines.video.events import Event, event_id, events_in_picture, track
-from pipelines.video.frames import Frame, Unknown
+from pipelines.video.frames import STAMP_SLACK_S, Frame, Unknown
 from pipelines.video.positions import Place, Placement, Route
 from pipelines.video.result import Source
 from pipelines.video.scenes import Graded, Level, grade, worst

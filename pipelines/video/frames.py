@@ -16,6 +16,8 @@ from pydantic import TypeAdapter, ValidationError
 FRAMES_FILE = "frames.jsonl"
 # Many times the longest line.
 TAIL_BYTES = 256 << 10
+# Containers round their stamps to a millisecond, which would otherwise make a frame miss its moment.
+STAMP_SLACK_S = 0.002
 
 
 class Unknown(StrEnum):
@@ -79,9 +81,13 @@ def from_line(line: bytes) -> Frame:
 
 
 def read_frames(folder: Path) -> list[Frame]:
+    return list(each_frame(folder))
+
+
+def each_frame(folder: Path) -> Iterator[Frame]:
     """A line torn by a kill or a power cut is passed over, which leaves its moment not analysed."""
     with (folder / FRAMES_FILE).open("rb") as file:
-        return list(_whole(file))
+        yield from _whole(file)
 
 
 def last_time_s(folder: Path) -> float:

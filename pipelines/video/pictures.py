@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from pipelines.errors import InputError
+from pipelines.errors import InputError, unreadable
 
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 # What sensors put in a 16-bit file. The fewest bits that hold the brightest pixel are taken as its depth.
@@ -26,7 +26,7 @@ def read_picture(path: Path) -> np.ndarray:
     with _opened(path) as file:
         picture = decode_picture(file, path.name)
     if picture is None:
-        raise _unreadable(path)
+        raise _no_picture(path)
     return picture
 
 
@@ -34,7 +34,7 @@ def check_picture(path: Path) -> None:
     """Refuses what `read_picture` would, in a fraction of its time."""
     with _opened(path) as file:
         if not _is_whole(file, path.name):
-            raise _unreadable(path)
+            raise _no_picture(path)
 
 
 def decode_picture(file: BinaryIO, name: str) -> np.ndarray | None:
@@ -87,10 +87,10 @@ def _opened(path: Path) -> BinaryIO:
     try:
         return path.open("rb")
     except OSError as fault:
-        raise InputError(f"{path} cannot be read: {fault.strerror}. Check the path and its permissions.") from fault
+        raise unreadable(path, fault) from fault
 
 
-def _unreadable(path: Path) -> InputError:
+def _no_picture(path: Path) -> InputError:
     return InputError(
         f"{path.name} cannot be read as a picture: it is empty, cut short or another kind of file. "
         "Copy it again, or save it as JPEG or PNG."

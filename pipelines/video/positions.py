@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from pipelines.errors import InputError
+from pipelines.errors import InputError, unreadable
 from pipelines.video.position_log import MOST_BYTES, log_rows
 
 # A log is thinned to about this step. Between such rows a robot strays by centimetres at most.
@@ -79,7 +79,7 @@ class Placement(BaseModel):
         if self.speed_m_per_s is not None:
             return ["It has a speed but no start chainage, so it has no chainage."] * (self.chainage_m is None)
         if odometry is None:
-            return []
+            return ["It has a start chainage but no speed, so it has no chainage."] * (self.chainage_m is not None)
         if (route := odometry.route(self.chainage_m)) is None:
             return ["It has odometry, and is one of several bags, so it has no chainage until its own start is given."]
         assumed = " It is assumed to be K0+000.0 at the lower end." * route.assumed
@@ -106,6 +106,10 @@ class Route:
     chainages_m: np.ndarray
     headings: np.ndarray
     assumed: bool = False
+
+    @property
+    def log(self) -> Log:
+        return tuple(zip(self.times_s.tolist(), self.chainages_m.tolist(), strict=True))
 
     def at(self, times_s: Sequence[float] | np.ndarray) -> np.ndarray:
         """NaN outside the log."""
@@ -153,7 +157,7 @@ def read_log(path: Path) -> Placement:
         with path.open("rb") as file:
             return parse_log(file.read(MOST_BYTES + 1), path.name)
     except OSError as fault:
-        raise InputError(f"{path} cannot be read: {fault.strerror}. Check the path and its permissions.") from fault
+        raise unreadable(path, fault) from fault
 
 
 def parse_log(content: bytes, name: str) -> Placement:
@@ -173,6 +177,7 @@ def _headings(chainages_m: np.ndarray) -> np.ndarray:
     headings, since = np.zeros(len(chainages_m)), 0
     for row, chainage_m in enumerate(chainages_m):
         if abs(move_m := chainage_m - chainages_m[since]) >= LEAST_MOVE_M:
-            headings[since + 1 if since else 0 :] = np.sign(move_m)
+            headings[since + 1 if since else 0 : row + 1] = np.sign(move_m)
             since = row
+    headings[since:] = headings[since]
     return headings

@@ -21,8 +21,6 @@ _SELF_CONTAINED = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf", "
 # Above 8K. The decoder is told too, since a stream may change its size on the way.
 MOST_FRAME_PIXELS = 40_000_000
 TICK_S = Fraction(1, 90_000)
-# Containers round their stamps to a millisecond, which would otherwise make a frame miss its moment.
-STAMP_SLACK_S = 0.002
 # In a container's `comment` tag.
 SIMULATED = "SIMULATED"
 

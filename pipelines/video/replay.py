@@ -54,8 +54,8 @@ def replay(workspace: Workspace, record: Record, number: int, segmenter: Predict
     """Returns the new inspection's id. It has no line, so that its hazards are not counted there twice."""
     source = source_of(workspace, record, number)
     # As a log: a live run does not know its length, on which a placement by its end depends.
-    route = record.placements[number].route(source.duration_s)
-    log = tuple(zip(route.times_s.tolist(), route.chainages_m.tolist(), strict=True)) if route else ()
+    route = record.placements[number].route(source.duration_s, source.odometry)
+    log = route.log if route and not route.assumed else ()
     name, limits = f"Replay of {record.name}", limits_for(workspace, record)
     watch = Watch(name, "", FPS, Placement(log=log), limits, lambda _: None, lambda _: None)
     camera = Replay(source, replay_stop_file(workspace))

@@ -6,8 +6,9 @@ import numpy as np
 
 from pipelines.errors import InputError
 from pipelines.video.detect import Shot
+from pipelines.video.frames import STAMP_SLACK_S
 from pipelines.video.pictures import read_picture
-from pipelines.video.read import STAMP_SLACK_S, open_recording, shot_of
+from pipelines.video.read import open_recording, shot_of
 from pipelines.video.result import Source
 
 

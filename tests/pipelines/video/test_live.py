@@ -29,6 +29,7 @@ from pipelines.video.stills import still
 from serving.catalogue import SEGMENTER, Lane
 from serving.client import ServedPredictor
 from serving.folder import ServerFolder
+from tests.bags import driving, filming, write_bag
 from tests.cameras import PASSWORD, camera
 from tests.footage import corridor, write_clip
 from tests.waiting import eventually
@@ -128,6 +129,14 @@ def test_a_replay_raises_demo_alarms_at_the_videos_places_and_none_for_the_webho
     assert case.demo and case.where.endswith("facing falling chainage") and 500 < case.alarm.to_m <= 503
     assert (replays(workspace), inspections.find(workspace, replayed).line) == ({replayed}, "")
     assert outbox.backlog(workspace).count == 0
+
+
+def test_a_replay_of_a_bag_follows_its_odometry(workspace, tmp_path):
+    bag = write_bag(tmp_path / "run", "ros1", filming(with_red((40, 30))) + driving(1))
+    options = Options(fps=1, describe=False, placements=(Placement(chainage_m=500),))
+    record = inspections.find(workspace, run_inspection(workspace, Request(files=(bag,), options=options)))
+    replayed = inspections.find(workspace, replay(workspace, record, 0, RedIsFlame()))
+    assert replayed.placements[0].route(1).at([0, 0.8]) == pytest.approx([500, 500.4], abs=0.02)
 
 
 def test_a_watch_by_the_day_starts_a_new_run_even_while_the_camera_is_lost(workspace):

@@ -101,3 +101,12 @@ def test_each_video_takes_its_own_start_and_speed():
 def test_options_that_make_no_sense_are_refused(starts_m, speeds):
     with pytest.raises(InputError, match="speed"):
         placements([], starts_m, speeds, None, reverse=False)
+
+
+def test_a_start_without_a_speed_says_why_there_is_no_chainage():
+    assert "no speed" in Placement(chainage_m=900).notes(None)[0] and not Placement().notes(None)
+
+
+def test_the_camera_faces_the_way_of_its_move_or_else_of_its_last():
+    log = tuple(enumerate([0, 0.1, 1, 1, 0.9, 0, 0, 0.1]))
+    assert Placement(log=log).route(7).headings.tolist() == [1, 1, 1, -1, -1, -1, -1, -1]
