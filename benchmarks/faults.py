@@ -9,6 +9,7 @@ The full disk is a small tmpfs in a mount namespace of its own, which needs Linu
 import argparse
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -49,6 +50,8 @@ def main() -> None:
     parser.add_argument("--full-disk-in", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
+    # A shell has its background jobs, and so their children, ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if given.full_disk_in:
         return full_disk(given.full_disk_in)
     folder = Path(tempfile.mkdtemp(prefix="tunnelscope-faults-"))
@@ -63,8 +66,9 @@ def main() -> None:
             with faults.Trial(folder / "kills", inputs(folder), log) as trial:
                 kills = faults.Kills(trial, given.seed)
                 kills.run(victims, print)
+                kills.kill_torchserve_as_it_starts()
                 kills.ctrl_c()
-                report(f"{given.kills} kills, then Ctrl-C on serve", trial)
+                report(f"{given.kills} kills, then TorchServe as it starts, then Ctrl-C on serve", trial)
         if not given.skip_others:
             with faults.Trial(folder / "others", inputs(folder), log) as trial:
                 for fault in OTHERS:

@@ -34,6 +34,10 @@ ASK_WITHIN_S = 10
 OLDEST_JAVA = 17
 
 
+class _DiedError(ModelError):
+    """TorchServe ended while it was starting."""
+
+
 @dataclass(frozen=True)
 class Server:
     folder: ServerFolder
@@ -69,6 +73,7 @@ def torchserve(
 ) -> Iterator[Server]:
     """Yields once every worker is ready. Waits first for any other launcher in `folder` to go. Port 0 is any."""
     folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    died_once = folder.path / "died"
     # Not under `folder`: the workers' sockets lie here, and a socket's path must be short.
     with folder.lock(), tempfile.TemporaryDirectory(prefix="ts-") as temporary, ExitStack() as stack:
         _forget(folder)
@@ -79,8 +84,13 @@ def torchserve(
             server = Server(folder, process, ports, key_life_min)
             _await_workers(server, models)
         except ModelError as fault:
-            folder.fault_file.write_text(str(fault), encoding="utf-8")
+            # Callers give up once there is a fault. One death may be a kill, so they wait for the next start.
+            if isinstance(fault, _DiedError) and not died_once.exists():
+                died_once.touch()
+            else:
+                folder.fault_file.write_text(str(fault), encoding="utf-8")
             raise
+        died_once.unlink(missing_ok=True)
         folder.fault_file.unlink(missing_ok=True)
         addresses = {api: ports.address(api) for api in ("inference", "management")}
         folder.addresses_file.write_text(json.dumps(addresses), encoding="utf-8")
@@ -137,7 +147,9 @@ def _await_workers(server: Server, models: Sequence[Model]) -> None:
     wanted = {model.endpoint(lane): model.workers(lane) for model in models for lane in model.lanes}
     deadline_s = time.monotonic() + READY_WITHIN_S
     while waiting := [name for name, count in wanted.items() if len(server.ready_workers(name)) < count]:
-        if server.process.poll() is not None or time.monotonic() > deadline_s:
+        if server.process.poll() is not None:
+            raise _DiedError(f"TorchServe stopped while it was starting. Its log is {server.folder.log_file}.")
+        if time.monotonic() > deadline_s:
             raise ModelError(f"TorchServe could not start {', '.join(waiting)}. Its log is {server.folder.log_file}.")
         server.renew_keys()
         time.sleep(POLL_S)

@@ -199,6 +199,15 @@ class Kills:
         self.finish()
         trial.counts["decisions confirmed, and found"] = len(trial.decided)
 
+    def kill_torchserve_as_it_starts(self):
+        """The job that waits for it must not need Retry."""
+        before = self.trial.counts.copy()
+        self.await_moment("TorchServe")
+        for _ in range(2):
+            kill(until(lambda: self.find("TorchServe"), "TorchServe to be started"))
+        self.finish()
+        assert not any("Retry" in what for what in self.trial.counts - before)
+
     def ctrl_c(self):
         """In the middle of a job, which the next start must finish."""
         self.await_moment("the worker")

@@ -166,3 +166,13 @@ def test_a_server_that_cannot_start_tells_its_callers_why(tmp_path):
         pass
     with pytest.raises(ModelError, match="Choose another with --model-port"):
         ServedPredictor(folder, SEGMENTER).predict({"picture": corridor(True)[0]})
+
+
+def test_callers_wait_out_one_death_during_the_start_and_are_told_of_a_second(tmp_path, monkeypatch):
+    monkeypatch.setattr("serving.launcher.java_home", lambda: tmp_path / "no java")
+    folder, faults = ServerFolder(tmp_path / "server"), []
+    for _ in range(2):
+        with pytest.raises(ModelError, match="while it was starting"), torchserve(folder, models=[ENHANCER]):
+            pass
+        faults.append(folder.fault())
+    assert faults[0] is None and "while it was starting" in faults[1]
