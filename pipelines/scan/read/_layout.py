@@ -21,8 +21,8 @@ _HEAD_BYTES = 2 * MAX_LINE_BYTES
 _PROBES, _PROBE_BYTES = 8, 8192
 # A comma may be a decimal mark, and a space may be padding, so those come last.
 _SEPARATORS = ";\t|, "
-# Grouped digits match too, so that they are refused by line and value and not as "no points".
-_NUMBER = re.compile(r"[-+\u2212]?([.,]?\d+([.,'\u00a0\u202f]\d+)*\.?([eE][-+]?\d+)?|inf|Inf)")
+# Grouped digits, (1.5) and 1.5- match too, so that they are refused by line and value, and not passed over.
+_NUMBER = re.compile(r"\(?[-+\u2212]?([.,]?\d+([.,'\u00a0\u202f]\d+)*\.?([eE][-+]?\d+)?|inf|Inf)[-)]?")
 _NO_VALUE = frozenset(MISSING)
 
 
@@ -175,7 +175,8 @@ def _columns(
         if fits and set(named.xyz) <= set(numeric):
             return (named if named.intensity in numeric else replace(named, intensity=None)), tuple(names)
         split_decimals = separator == "," and not np.nansum(sample % 1)
-        if split_decimals or named.xyz != tuple(range(named.xyz[0], named.xyz[0] + 3)):
+        # Where the names fit, a coordinate holds few numbers, and the next column must not be taken for it.
+        if fits or split_decimals or named.xyz != tuple(range(named.xyz[0], named.xyz[0] + 3)):
             fault = f"does not fit the rows below it, which have {len(numeric)} numbers in {width} columns"
             raise _unclear_header(path, preamble[index], fault)
         return replace(by_value(path, sample, numeric), units=named.units), tuple(names)

@@ -13,7 +13,7 @@ from pipelines.scan.read import _source, open_scan
 from pipelines.scan.sample import one_per_voxel, take_sample
 from tests.pipelines.scan import drawn
 from tests.pipelines.scan.drawn import Drawn, joints_y, save, worst_error_mm
-from tests.pipelines.scan.forms import FORMS, MAP, copc, curved, difference, las, try_form, turned
+from tests.pipelines.scan.forms import BINARY, FORMS, MAP, copc, curved, difference, las, try_form, turned
 
 # The networks would take longer than all the rest. The benchmark has them.
 measure, measure_files = (partial(own, labels="geometry") for own in (drawn.measure, drawn.measure_files))
@@ -52,6 +52,14 @@ def test_each_form_gives_the_same_steps_or_its_message(tmp_path, cloud, plain, n
     assert FORMS[name].message in said
     if apart:
         assert_same(apart)
+
+
+def test_intensity_in_a_narrow_signed_band_gives_the_same_joints_and_a_view_with_contrast(tmp_path, cloud, plain):
+    xyz, intensity = cloud
+    result = measure_files(tmp_path, BINARY(tmp_path, xyz, intensity / 4e6 - 0.49))
+    assert_same(difference(result, plain))
+    narrow, full = (np.ptp(np.nanpercentile(it.wall(0, 3).intensity, [2, 98])) for it in (result, plain))
+    assert narrow == pytest.approx(full, abs=0.02) and narrow > 0.4
 
 
 def test_what_is_tried_as_copc_is_copc(tmp_path, cloud):

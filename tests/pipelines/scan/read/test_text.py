@@ -164,6 +164,8 @@ def test_a_bad_line_is_named(wall, saved, refusal, line, fault):
         (lambda wall: "x,y,z\n" + text(wall, "{x},{y},{z}").replace(".", ","), "does not fit"),
         (lambda wall: "lon lat height\n" + text(wall, "{x} {y} {z}"), "degrees"),
         (lambda wall: "x y z i\n1.5 2.5m 3.5 4\n" + text(wall), "'2.5m' in line 2"),
+        (lambda wall: text(wall, "{x} {y} ({z}) {i}"), "in line 1 is not a number"),
+        (lambda wall: "x;y;z;i\n" + text(wall, "{x};{y};{z}m;{i}"), "does not fit"),
         (lambda wall: text(wall, "{x} {y}"), "not a scan"),
         (lambda wall: "x y z\n", "not a scan"),
         (lambda wall: "0 0 0\n" * 5, "no valid points"),
