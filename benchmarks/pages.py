@@ -5,11 +5,12 @@
 FOLDER keeps the workspaces between runs, about 1 GB. In `spread`, each inspection has 400 m of scan and of video. In
 `whole`, one has all of the scan and the others the video. A time runs from the click to the last change of the page.
 WebGL is off, which leaves out the browser's 3D drawing. Charts out of sight are sent but not drawn.
-The server starts afresh for each layout, so a page's first time includes its imports and reading from disk; the median
-and slowest are of the times after that.
+The server starts afresh for each layout, so a page's first time includes whatever it had not read ahead; the median
+and slowest are of the times after that. A target is missed if the first time or the median is over it.
 """
 
 import argparse
+import math
 import os
 import re
 import shutil
@@ -26,7 +27,7 @@ from long_line import RINGS_IN_REPEAT, Pattern, detailed, match_surveys, store_l
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from pipelines.reports.overview import prepare_overview
-from pipelines.store import inspections
+from pipelines.store import derived, inspections
 from pipelines.store.workspace import WORKSPACE_VARIABLE, Workspace
 from pipelines.synopsis import synopsis_of
 
@@ -93,13 +94,18 @@ def served(workspace: Workspace) -> Iterator[str]:
             process.terminate()
 
 
+def shown_m(url: str) -> float:
+    window = re.search(r"from=([-\d.]+)&to=([\d.]+)", url)
+    return float(window[2]) - float(window[1]) if window else math.inf
+
+
 def walk(watch: Stopwatch, url: str, workspace: Workspace, repeat_m: float, layout: str) -> None:
     page = watch.page
     name = "Whole survey" if layout == "whole" else "Stretch 1"
     record = next(it for it in inspections.newest_first(workspace) if it.name == name)
     repeats = detailed(round(synopsis_of(workspace, record).scan.end_m / repeat_m))[::2]
     page.goto(url)
-    print(f"  The first page after the server starts, with the browser's own start: {watch.settle():.2f} s")
+    print(f"  The first page after the server starts, in a browser with nothing cached: {watch.settle():.2f} s")
 
     def click_strip(chainage_m: float) -> None:
         field = page.locator(".field").first
@@ -115,12 +121,14 @@ def walk(watch: Stopwatch, url: str, workspace: Workspace, repeat_m: float, layo
         at_m, ring = (repeat + 0.3 + 0.1 * turn) * repeat_m, repeat * RINGS_IN_REPEAT + 5 + turn
         for title in PAGES:
             watch.time(title, PAGE_WITHIN_S, page.get_by_role("link", name=title, exact=True).click)
+            if title == "Overview":
+                watch.select("Overview: a worst place", page.locator(".card").nth(1 + 2 * turn).click)
+            elif title == "Compare":
+                watch.select("Compare: another joint", page.get_by_role("button", name="Show its").click)
         watch.select("Line: a worst place", page.locator(".card").first.click)
         watch.select("Line: a chainage typed", enter(page.get_by_label("Go to"), f"{at_m:.1f}"))
         watch.select("Line: the next ring", watch.button("Next").click)
-        while (window := re.search(r"from=([-\d.]+)&to=([\d.]+)", page.url)) is None or float(window[2]) - float(
-            window[1]
-        ) > 300:
+        while shown_m(page.url) > 300:
             watch.select("Line: zoom", watch.button("Zoom in").click)
         watch.select("Line: a click on the strip", lambda at_m=at_m: click_strip(at_m + 6))
         watch.time("Inspection", PAGE_WITHIN_S, page.get_by_role("link", name="Points behind this reading").click)
@@ -143,14 +151,14 @@ def main() -> None:
         print(f"{layout}: {asked.rings:,} rings in {asked.inspections:,} inspections", flush=True)
         if not workspace.database.exists():
             store_line(workspace, pattern, asked.rings // RINGS_IN_REPEAT, asked.inspections, layout == "whole")
+        shutil.rmtree(workspace.root / derived.FOLDER, ignore_errors=True)
         started = time.perf_counter()
         match_surveys(workspace)
         prepare_overview(workspace)
-        print(
-            f"  Synopses and comparisons, which the worker makes once: {time.perf_counter() - started:.1f} s",
-            flush=True,
-        )
+        print(f"  Grading and comparing everything, as after a change of limits: {time.perf_counter() - started:.1f} s")
+        started = time.perf_counter()
         with served(workspace) as url, sync_playwright() as playwright:
+            print(f"  The server's start: {time.perf_counter() - started:.1f} s", flush=True)
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-3d-apis"])
             page = browser.new_page(viewport={"width": 1920, "height": 1080})
             page.set_default_timeout(120_000)
@@ -159,7 +167,7 @@ def main() -> None:
             browser.close()
         print(f"  {'seconds':<30}{'first':>7}{'median':>8}{'slowest':>9}{'target':>8}")
         for (name, within_s), (first, *later) in watch.seconds.items():
-            missed = "  missed" * (statistics.median(later) > within_s)
+            missed = "  missed" * (max(first, statistics.median(later)) > within_s)
             print(
                 f"  {name:<30}{first:>7.2f}{statistics.median(later):>8.2f}{max(later):>9.2f}{within_s:>8.1f}{missed}"
             )

@@ -23,6 +23,7 @@ def server(start):
 def filmed(workspace, folder, year, fire):
     place = Placement(chainage_m=1010, speed_m_per_s=0)
     options = Options(placements=(place,), surveyed_on=date(year, 6, 1), describe=False)
+    folder.mkdir(exist_ok=True)
     clip = write_clip(folder / f"run {year}.mp4", corridor(fire, frames=6))
     return run_inspection(workspace, Request(files=(clip,), line="Line 2", options=options))
 
@@ -79,3 +80,10 @@ def test_from_the_worst_place_to_its_change_and_a_report(workspace, tmp_path, vi
     page.get_by_role("button", name="Match by this ring").click()
     expect(figure(page, "Rings matched")).to_contain_text("16 of 16")
     expect(page.get_by_role("alert")).to_have_count(0)
+
+    # Of two that read alike, the first can be chosen.
+    twins = [filmed(workspace, tmp_path / folder, 2027, fire) for folder, fire in (("a", False), ("b", True))]
+    page.goto(f"{home}/compare")
+    page.get_by_role("combobox", name="Later").click()
+    page.get_by_role("option", name="run 2027").first.click()
+    expect(page).to_have_url(re.compile(twins[1]))

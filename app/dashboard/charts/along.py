@@ -123,7 +123,7 @@ def _size_axis(figure: Figure, sizes: pd.Series, limit: float, title: str, row: 
     """Sets an axis from zero, and returns where to draw each size: unknown ones go in a strip below zero."""
     top = 1.15 * max(1.2 * limit, sizes.fillna(0).max())
     strip = -2 * STRIP_SHARE * top
-    figure.lay_out(**{base.axis_name(row): titled(title, range=[1.6 * strip, top], fixedrange=True, nticks=5)})
+    figure.lay_out(**{base.axis_name(row): titled(title, range=[1.6 * strip, top], fixedrange=True)})
     base.add_unknown_strip(figure, strip, -0.6 * strip, row)
     return sizes.fillna(strip)
 

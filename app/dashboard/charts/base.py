@@ -10,6 +10,7 @@ from app.dashboard.charts.figure import Figure
 from app.dashboard.look import CHOSEN, CHOSEN_FILL, FAINT, GRID, INK, QUIET, STATUS
 from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import Status
+from pipelines.reports.ticks import round_ticks
 
 # SVG is crisper, and slows down beyond this many points.
 SVG_POINTS = 1500
@@ -89,6 +90,7 @@ def add_statuses(
                 size_px = look.size_px * (max(scale, 0.8) if name in ABNORMAL else scale)
                 marker = status_marker(name) | {"size": size_px, "color": fill}
                 style = {"name": look.label, "legendgroup": name, "showlegend": not listed, "yaxis": axis(row)}
+                style["legendrank"] = list(STATUS).index(name)
                 figure.data.append(scatter(x[chosen], y[chosen], marker=marker, **style))
 
 
@@ -119,7 +121,9 @@ def add_limit(figure: Figure, limit: float, near_share: float, label: str, row: 
 
 
 def add_unknown_strip(figure: Figure, middle: float, half_height: float, row: int = 0) -> None:
-    """A grey lane for crosses, so that their height is not read as a value."""
+    """A grey lane for crosses, at the foot of an axis whose range is set. It has no tick, so none reads as a value."""
+    ticks = round_ticks(middle + half_height, figure.layout[axis_name(row)]["range"][1], most=6)
+    figure.lay_out(**{axis_name(row): {"tickvals": ticks}})
     across = {"xref": "paper", "x0": 0, "x1": 1, "yref": axis(row), "layer": "below", "line": {"width": 0}}
     figure.add_shape(type="rect", y0=middle - half_height, y1=middle + half_height, fillcolor="#f2f4f7", **across)
     _label_at_right(figure, "unknown", middle, row)
@@ -137,8 +141,9 @@ def mark_span(figure: Figure, start: float, end: float) -> None:
 
 
 def mark_point(figure: Figure, x: float, y: float, row: int = 0) -> None:
-    marker = {"symbol": "circle-open", "size": 19, "color": CHOSEN, "line": {"width": 2.5}}
-    figure.data.append(scatter([x], [y], marker=marker, yaxis=axis(row)))
+    """A shape, so that moving it redraws no trace."""
+    place = {"xanchor": x, "yanchor": y, "yref": axis(row), "xsizemode": "pixel", "ysizemode": "pixel"}
+    figure.add_shape(type="circle", x0=-10, x1=10, y0=-10, y1=10, line={"color": CHOSEN, "width": 2.5}, **place)
 
 
 def offset_reach_mm(offset_mm: np.ndarray) -> float:
@@ -153,10 +158,7 @@ def angle_axis(between: str) -> dict[str, Any]:
 
 
 def chainage_ticks(start_m: float, end_m: float, most: int = 7) -> list[tuple[float, str]]:
-    steps_m = (step * 10**power for power in range(6) for step in (1, 2, 5))
-    step_m = next((step for step in steps_m if (end_m - start_m) / step <= most), 10**6)
-    ticks_m = np.arange(np.ceil(start_m / step_m) * step_m, end_m, step_m).tolist()
-    return [(tick_m, format_chainage(tick_m, decimals=0)) for tick_m in ticks_m]
+    return [(tick_m, format_chainage(tick_m, decimals=0)) for tick_m in round_ticks(start_m, end_m, most, least_step=1)]
 
 
 def chainage_axis(start_m: float, end_m: float) -> dict[str, Any]:

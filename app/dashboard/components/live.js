@@ -169,7 +169,10 @@ class Room {
     if (row.picture) {
       const screen = button("", () => enlarge(this.find("dialog"), screen), "screen");
       screen.title = "Enlarge the raw frame";
-      screen.append(Object.assign(element("img"), { loading: "lazy", src: row.picture, alt: "The raw frame" }));
+      const lost = element("div", "veil");
+      lost.append(element("span", "", "No frame"));
+      const onerror = () => screen.replaceChildren(lost);
+      screen.append(Object.assign(element("img"), { loading: "lazy", src: row.picture, alt: "The raw frame", onerror }));
       node.append(screen);
     }
     what.append(badge(row.level, this.data.levels), ...(row.mark ? [element("span", "badge mark", row.mark)] : []));

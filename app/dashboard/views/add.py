@@ -22,6 +22,11 @@ from pipelines.store.designs import all_designs
 from pipelines.video.positions import Placement
 
 LEAST_FPS = 0.01
+LABELLERS: dict[Labels, str] = {
+    "both": "Networks and geometry",
+    "network": "MFPNet alone",
+    "geometry": "Geometry alone",
+}
 
 
 def show() -> None:
@@ -89,8 +94,11 @@ def _scan_fields(reverse: bool) -> ScanSettings:
     designs = {design.name: design for design in all_designs(data.workspace())}
     left, right = st.columns(2)
     design = left.selectbox("Ring design", list(designs), index=None, placeholder="Found from the scan")
-    labellers, quicker = get_args(Labels), "Geometry is quicker, and knows no classes of fitting."
-    labels = right.selectbox("Point labels", labellers, labellers.index(ScanSettings().labels), help=quicker)
+    usual, quicker = (
+        list(LABELLERS).index(ScanSettings().labels),
+        "Geometry is quicker, and knows no classes of fitting.",
+    )
+    labels = right.selectbox("Point labels", list(LABELLERS), usual, LABELLERS.__getitem__, help=quicker)
     left, right = st.columns(2)
     units = left.selectbox("Units", get_args(Units), index=None, placeholder="The file's own, else metres")
     up = right.selectbox("Vertical axis", get_args(UpAxis), index=None, placeholder="z, if the floor agrees")

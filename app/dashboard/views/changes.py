@@ -7,6 +7,7 @@ import streamlit as st
 
 from app.dashboard import data, links, markup
 from app.dashboard.charts import change
+from app.dashboard.look import KIND
 from app.dashboard.markup import Badge
 from app.dashboard.views.widgets import plot
 from pipelines.chainage import clock_position, format_chainage
@@ -41,7 +42,7 @@ def show_changes(comparison: Comparison, surveys: Sequence[Synopsis]) -> None:
 
     left, right = st.columns((3, 2), gap="medium")
     with left:
-        markup.heading("Along the tunnel", "Click a ring.")
+        markup.heading("Along the tunnel", "click a ring to see it")
         plot(change.along(rings, rings[rings["ring"] == chosen["ring"]].iloc[0]), "overview", choose)
     with right:
         _largest(comparison, choose)
@@ -96,7 +97,7 @@ def _chosen(pairs: pd.DataFrame, rings: pd.DataFrame) -> pd.Series:
 def _largest(comparison: Comparison, choose: Callable[[int], None]) -> None:
     changed = comparison.digest.changed
     assert changed is not None
-    markup.heading("Changed joints", f"The largest {ROWS_SHOWN}." * (len(changed) > ROWS_SHOWN))
+    markup.heading("Changed joints", f"the largest {ROWS_SHOWN}" * (len(changed) > ROWS_SHOWN))
     if changed.empty:
         markup.notice("No change was detected in the joints that were compared.")
         return
@@ -106,7 +107,7 @@ def _largest(comparison: Comparison, choose: Callable[[int], None]) -> None:
             "Ring": changed["ring"],
             "Chainage": changed["chainage_m"].map(format_chainage),
             "Clock": changed["angle_deg"].map(clock_position),
-            "Joint": changed["kind"].str.capitalize(),
+            "Joint": changed["kind"].map(KIND),
             "Change, mm": changed["change_mm"],
             "Step": changed["worse"].map({True: "Larger", False: "Smaller"}),
         }
@@ -141,10 +142,8 @@ def _trend(comparison: Comparison, surveys: Sequence[Synopsis], chosen: pd.Serie
         markup.unknown_panel("No earlier survey measured these two segments, so their trend is unknown.")
         return
     limits = comparison.after.limits
+    trend = "a rate needs the surveys' dates; set them on each inspection"
+    for rate in rates(steps).dropna().itertuples():
+        trend = f"{rate.rate_mm_per_year:+.2f} ± {rate.rate_sigma_mm_per_year:.2f} mm a year"
+    markup.heading(f"Trend over {len(steps)} surveys", trend)
     plot(change.through_time(steps, limits.step_mm(chosen["kind"]), limits.near_limit_share), "sections")
-    rate = rates(steps).dropna().to_dict("records")
-    if rate:
-        rate_mm, sigma_mm = rate[0]["rate_mm_per_year"], rate[0]["rate_sigma_mm_per_year"]
-        markup.quiet(f"Trend over {steps['day'].count()} surveys: {rate_mm:+.2f} ± {sigma_mm:.2f} mm a year.")
-    else:
-        markup.quiet("A rate needs the surveys' dates. Set them on each inspection.")

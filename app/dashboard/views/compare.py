@@ -115,7 +115,7 @@ def _headlines(comparison: Comparison) -> list[Headline]:
             ),
             Headline("Segments moved", f"{counts.segments:,}", "", Status.NEAR_LIMIT if counts.segments else Status.OK),
             Headline(
-                "Detection limit", f"{counts.median_detection_mm:.2f} mm", f"median, {FALSE_RATE:.0%} false a joint"
+                "Detection limit", f"{counts.median_detection_mm:.2f} mm", f"median, at {FALSE_RATE:.0%} false alarms"
             ),
         ]
     courses = [it.course for it in comparison.hazards]

@@ -55,11 +55,11 @@ def ring_tools(inspection: Inspection, scan: GradedScan, selection: Selection) -
         return
     record, reading = inspection.record, selection.reading
     with st.container(horizontal=True, width="content"):
-        numbering = dialogs.opened("Anchor ring", selection.number, type="tertiary")
+        numbering = dialogs.opened("Anchor ring", selection.number)
         measured = reading is not None and pd.notna(reading["step_mm"])
         about = None if reading is None else tuple(reading[["along_m", "angle_deg"]])
-        rejecting = dialogs.opened("Reject reading", about, type="tertiary", disabled=not measured)
-        if st.button("Correct joints", type="tertiary"):
+        rejecting = dialogs.opened("Reject reading", about, disabled=not measured)
+        if st.button("Correct joints"):
             links.to_corrections(record.id, selection.ring["along_m"]).open()
     if numbering:
         number_ring(record, scan, selection.ring)

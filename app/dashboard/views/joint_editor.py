@@ -27,6 +27,12 @@ SHOWN_M, STEP_M = 7.2, 4.8
 # Beyond the widest ring, so that a joint which leaves the picture still has both of its ends.
 JOINT_REACH_M = 5.5
 EDITOR, PICK = "joint_editor", "joint_pick"
+HINTS = (
+    "Drag a joint to move it.",
+    "Click a joint to remove it.",
+    "Click the wall to add one.",
+    "Scroll to zoom, and drag the wall to pan.",
+)
 
 
 @dataclass(frozen=True)
@@ -127,14 +133,8 @@ def _actions(record: Record, scan: GradedScan, pick: Pick, joints: pd.DataFrame)
     elif spot:
         markup.heading("New joint")
     else:
-        markup.notes(
-            [
-                "Drag a joint to move it.",
-                "Click a joint to remove it.",
-                "Click the wall to add one.",
-                "Scroll to zoom, and drag the wall to pan.",
-            ]
-        )
+        for hint in HINTS:
+            markup.quiet(hint)
         return
     if spot:
         at = format_chainage(scan.anchor.origin_m + spot[0], 2)

@@ -26,7 +26,7 @@ FOOTAGE_LABELS = {
 def show() -> None:
     markup.title("Limits", "Saving regrades every inspection. Nothing is measured again.")
     if not access.may(Role.ADMINISTRATOR):
-        markup.notice("Only an administrator can save changes here.")
+        markup.notice("Only an administrator can change these.")
     left, right = st.columns([3, 2], gap="large")
     with left:
         _limits_editor()
@@ -84,7 +84,9 @@ def _limits_editor() -> None:
         for made in decisions.history(database, decisions.SITE, decisions.LIMITS)[-1:]:
             when = made.made_at.astimezone(site_settings(workspace).zone)
             markup.quiet(f"Last saved here by {made.who}, {when:%Y-%m-%d %H:%M}.")
-    markup.quiet(f"Kept in {workspace.limits_file}. An inspection that was analysed with --limits keeps its own.")
+    markup.quiet(
+        f"Kept in {workspace.limits_file}. " * editing + "An inspection that was analysed with --limits keeps its own."
+    )
 
 
 def _regrade() -> None:
@@ -95,7 +97,8 @@ def _regrade() -> None:
 
 
 def _positive(column: st.delta_generator.DeltaGenerator, label: str, value: float, most: float | None = None) -> float:
-    return column.number_input(label, min(0.1, value), most, float(value), step=1.0, format="%g", key=label)
+    locked = not access.may(Role.ADMINISTRATOR)
+    return column.number_input(label, min(0.1, value), most, float(value), 1.0, "%g", label, disabled=locked)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from app.dashboard.markup import Badge, Headline
 from app.dashboard.views import proof
 from app.dashboard.views.report import report_button
 from pipelines.change.steps import Course
+from pipelines.errors import TunnelscopeError
 from pipelines.grading import Status
 from pipelines.reports import words
 from pipelines.reports.overview import Overview, overview_of
@@ -75,7 +76,9 @@ def _headlines(overview: Overview) -> list[Headline]:
     ]
 
 
+@st.fragment
 def _worst_places(overview: Overview) -> None:
+    """A fragment, so that choosing one redraws nothing else."""
     worst = {f"{it['inspection']}.{it['id']}": it for it in overview.worst.to_dict("records")}
     if not worst:
         markup.notice(overview.nothing_open)
@@ -103,7 +106,10 @@ def _worst_places(overview: Overview) -> None:
         shown = {"cards": list(starmap(row, worst.items())), "form": "rows"}
         components.mount("highlights", "worst", shown, on_place_change=clicked)
     with right:
-        _evidence(overview, worst[chosen])
+        try:
+            _evidence(overview, worst[chosen])
+        except TunnelscopeError as fault:
+            markup.fault(str(fault))
 
 
 def _evidence(overview: Overview, finding: Row) -> None:
@@ -131,7 +137,7 @@ def _link(finding: Row) -> links.Link:
 
 
 def _lines(overview: Overview) -> None:
-    markup.heading("Lines", "Shares are of the stretch from end to end of all that was inspected.")
+    markup.heading("Lines", "shares are of the stretch from end to end of all that was inspected")
     markup.table([it.cells for it in overview.tracks])
 
 
@@ -143,7 +149,7 @@ def _findings(overview: Overview) -> None:
         grown = st.toggle("Only new or worse")
     table = overview.open[overview.open["course"].isin((Course.NEW, Course.WORSE))] if grown else overview.open
     with heading:
-        cut = f"The worst {ROWS_SHOWN} of {len(table):,}. The report's workbook and CSV list them all."
+        cut = f"the worst {ROWS_SHOWN} of {len(table):,}; the report's workbook and CSV list them all"
         markup.heading("Open findings", cut * (len(table) > ROWS_SHOWN))
 
     def row(finding: Row) -> dict[str, str]:

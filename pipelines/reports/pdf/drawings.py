@@ -15,6 +15,7 @@ from pipelines.chainage import clock_position, format_chainage
 from pipelines.grading import Status
 from pipelines.reports.overview import Overview
 from pipelines.reports.pdf.paper import BLUE, FAINT, INK, LEVEL, QUIET, RED, RULE, SHADE, WIDTH, Paper
+from pipelines.reports.ticks import round_ticks
 from pipelines.synopsis import Synopsis
 
 HEIGHT = 112
@@ -74,18 +75,13 @@ class Axes:
 
     def x_ticks(self, words: Callable[[float], str], ticks: Sequence[float] | None = None) -> None:
         self.line(self._x, [self._y[0]] * 2, FAINT)
-        for tick in _ticks(*self._x) if ticks is None else ticks:
+        for tick in round_ticks(*self._x) if ticks is None else ticks:
             self.write(tick, self._y[0], words(tick), aside=(0, -9))
 
     def y_ticks(self) -> None:
-        for tick in _ticks(*self._y):
+        for tick in round_ticks(*self._y):
             self.line(self._x, [tick] * 2, RULE, 0.3)
             self.write(self._x[0], tick, f"{tick:g}", anchor="end", aside=(-3, -2.3))
-
-
-def _ticks(low: float, high: float) -> list[float]:
-    step = next(s for power in range(-2, 9) for s in np.array([1, 2, 5]) * 10.0**power if (high - low) / s <= 7)
-    return (np.arange(np.ceil(low / step) * step, high, step) + 0.0).tolist()
 
 
 def track_strip(paper: Paper, overview: Overview, track: Sequence[Synopsis]) -> Drawing | None:
@@ -101,7 +97,7 @@ def track_strip(paper: Paper, overview: Overview, track: Sequence[Synopsis]) -> 
         return None
     extent_m = known[0, 0] - 0.5, known[-1, 1] + 0.5
     axes = Axes(paper, (WIDTH, 78), extent_m, (0, 5), left=58)
-    axes.x_ticks(lambda tick: format_chainage(tick, decimals=0))
+    axes.x_ticks(lambda tick: format_chainage(tick, decimals=0), round_ticks(*extent_m, least_step=1))
     for lane, name in enumerate((*lanes, "Joints changed", "Steps", "Video hazards")):
         axes.write(extent_m[0], lane + 0.5, name, anchor="end", aside=(-3, -2.3))
         axes.band(extent_m, (lane + 0.15, lane + 0.85), SHADE)

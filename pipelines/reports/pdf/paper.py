@@ -1,5 +1,6 @@
 """The pieces of a page. ReportLab reads markup in paragraphs, so all text goes through here, escaped."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
@@ -20,6 +21,8 @@ RED, AMBER, BLUE = map(HexColor, ("#b3261e", "#b87800", "#1f4e79"))
 LEVEL: dict[str, tuple[str, Color]] = {Level.HIGH: ("◆", RED), Level.MEDIUM: ("▲", AMBER), Level.LOW: ("■", BLUE)}
 # Longer than any real name, and short enough for a table's row to fit a page.
 LONGEST_CELL = 400
+# A number stays on the line of what it counts.
+UNBROKEN = re.compile(r"[-+]?\b[\d.,:]{1,9} (?:mm|km|m|o'clock)\b|\bring \d{1,8}\b")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Paper:
     def text(self, text: str, size: float = 9, colour: Color = INK, bold: bool = False, **style: object) -> Paragraph:
         font = self.fonts.bold if bold else self.fonts.regular
         look = ParagraphStyle("text", fontName=font, fontSize=size, leading=1.35 * size, textColor=colour, **style)
-        return Paragraph(escape(self.fonts.printable(text)), look)
+        return Paragraph(UNBROKEN.sub(r"<nobr>\g<0></nobr>", escape(self.fonts.printable(text))), look)
 
     def heading(self, text: str) -> Paragraph:
         return self.text(text, 12.5, bold=True, spaceBefore=14, spaceAfter=5, keepWithNext=True)
