@@ -59,6 +59,11 @@ def many_topics(folder: Path) -> Path:
     return write_bag(folder / "run", "ros1", [(0, f"/t{number}", "odometry", 0.0) for number in range(5001)])
 
 
+def packed_block(folder: Path) -> Path:
+    rows = [(0, "/camera", "image", np.zeros((12_000, 12_000, 3), np.uint8), "rgb8")]
+    return write_bag(folder / "run", "mcap", rows, "STORAGE")
+
+
 def wide_cloud(folder: Path) -> Path:
     xyz = np.random.default_rng(0).uniform(0, 5e5, (1_000_000, 3))
     return las(folder, xyz, np.zeros(len(xyz)), scale=0.001)[0]
@@ -80,6 +85,7 @@ REFUSED = {
     "196 megapixels": huge_picture,
     "A line of 100 MB": endless_line,
     "5,001 topics": many_topics,
+    "A bag's block of 412 MiB": packed_block,
     "A cloud 500 km across": wide_cloud,
     "20,001 files": many_files,
 }
