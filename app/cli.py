@@ -1,5 +1,6 @@
 """The `tunnelscope` command."""
 
+import gc
 import pkgutil
 import signal
 from importlib import import_module
@@ -45,4 +46,9 @@ def tunnelscope() -> None:
 def main() -> None:
     # As Ctrl-C does, so that a command clears up after itself.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    tunnelscope()
+    # Libraries load as some 500,000 lasting objects. Searching those for garbage takes a fifth of a quick command.
+    gc.set_threshold(50_000)
+    try:
+        tunnelscope()
+    finally:
+        gc.freeze()

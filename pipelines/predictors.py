@@ -7,7 +7,6 @@ from pathlib import Path
 from pipelines.errors import InputError
 from pipelines.store.workspace import Workspace
 from serving.catalogue import Model, Predictor
-from serving.client import ServedPredictor
 from serving.folder import ServerFolder
 
 SERVER_VARIABLE = "TUNNELSCOPE_MODEL_SERVER"
@@ -31,7 +30,11 @@ def configured_server() -> ServerFolder | None:
 
 
 def predictor(model: Model, server: ServerFolder | None) -> Predictor:
-    return ServedPredictor(server, model) if server else _loaded(model, model.version())
+    if server is None:
+        return _loaded(model, model.version())
+    from serving.client import ServedPredictor  # Its HTTP library is slow to load, and a cached run does without.
+
+    return ServedPredictor(server, model)
 
 
 @cache

@@ -1,7 +1,6 @@
 """Running an inspection: check the files, make each stage that is not cached, store the outcome, and describe it."""
 
 from pipelines.cluster import Cluster
-from pipelines.describe.route import describer
 from pipelines.describe.stage import write_reports
 from pipelines.inputs import gather
 from pipelines.obtain import obtain_all
@@ -32,7 +31,11 @@ def run_inspection(
     request, inputs, stamps = gather(workspace, request, part_of(progress, 0, DIGEST_SHARE))
     request = inspections.corrected(workspace, request, inputs)
     described = request.options.describe and any(item.kind != "scan" for item in inputs)
-    writer = describer(workspace) if described else None
+    writer = None
+    if described:
+        from pipelines.describe.route import describer  # A scan has no use for the language clients' load time.
+
+        writer = describer(workspace)
     workspace.sweep()
     drafts.sweep(workspace)
     plan = scan_work(inputs, request.options.scan, server, cluster)

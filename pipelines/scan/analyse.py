@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import psutil
-from threadpoolctl import threadpool_limits
 
 from pipelines.cluster import Cluster
 from pipelines.scan import notes
@@ -36,6 +36,7 @@ from pipelines.scan.tables import Frame, joint_table, ring_table, section_table,
 from pipelines.scan.unrolled import Unrolled, unroll_scan
 from pipelines.scan.views import VIEWS, write_points
 from pipelines.scan.wall_map import WallMap
+from pipelines.scan.workers import tuned_process
 from pipelines.work import Progress
 from serving.folder import ServerFolder
 
@@ -62,11 +63,12 @@ def measure_scan(
     networks = None if settings.labels == GEOMETRY else Networks(None if cluster else server, settings.labels == "both")
     with ExitStack() as stack:
         work = _trusted(work) if work else Path(stack.enter_context(TemporaryDirectory(dir=out)))
-        # The work is spread over rings and slabs already; a library's own threads would only fight over the cores.
-        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(tuned_process())
+        # Each takes a second to load, and reading leaves a core free. A fault shows when they are first needed.
+        loader = stack.enter_context(ThreadPoolExecutor(1))
+        loader.submit(import_module, "open3d")
         if networks and not cluster:
-            # Loading takes a second, and reading leaves a core free. A fault shows when they are first asked.
-            stack.enter_context(ThreadPoolExecutor(1)).submit(networks.load)
+            loader.submit(networks.load)
         clock = Clock(progress)
         summary = _measure(sources, settings, out, Crew(work, cluster, clock.reach), clock, networks)
     summary = summary.model_copy(update={"notes": (*remarks, *summary.notes)})

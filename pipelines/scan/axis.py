@@ -11,6 +11,11 @@ from scipy.spatial import KDTree
 # On a curve of 50 m radius a chord this long strays by 0.1 mm.
 STATION_M = 0.2
 MOST_LOOKUP_CELLS = 2e6
+RUN = 256
+
+Vector = tuple[float, float, float]
+_compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp"})
+_inlined = numba.njit(forceinline=True, error_model="numpy", fastmath={"contract", "arcp"})
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,9 @@ class Axis:
 
     def unroll(self, xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`along_m`, angle in radians and `radius_m` of points (n, 3). `along_m` is NaN outside the tunnel."""
-        along, right, up = _project(xyz, self.frames, self.first_m, self.length_m, self.reach_m, *self._lookup)
+        along, right, up = _project(
+            np.ascontiguousarray(xyz), self.frames, self.first_m, self.length_m, self.reach_m, *self._lookup
+        )
         return along, np.arctan2(right, up), np.sqrt(right * right + up * up)
 
     def place(self, along_m: np.ndarray, angle: np.ndarray, radius_m: np.ndarray) -> np.ndarray:
@@ -76,13 +83,52 @@ def upright(ahead: np.ndarray) -> np.ndarray:
     return np.stack([ahead, right, np.cross(right, ahead)], axis=-2)
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
-def _ahead_of(frames: np.ndarray, k: int, x: float, y: float, z: float) -> float:
-    f = frames
-    return (x - f[k, 0, 0]) * f[k, 1, 0] + (y - f[k, 0, 1]) * f[k, 1, 1] + (z - f[k, 0, 2]) * f[k, 1, 2]
+@_inlined
+def _vector(frames: np.ndarray, k: int, which: int) -> Vector:
+    at = np.uint64(k)
+    return frames[at, which, 0], frames[at, which, 1], frames[at, which, 2]
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp"})
+@_inlined
+def _frame(frames: np.ndarray, k: int) -> tuple[Vector, ...]:
+    """As plain numbers, which the compiler keeps in registers."""
+    return _vector(frames, k, 0), _vector(frames, k, 1), _vector(frames, k, 2), _vector(frames, k, 3)
+
+
+@_inlined
+def _beyond(point: Vector, start: Vector, way: Vector) -> float:
+    return (point[0] - start[0]) * way[0] + (point[1] - start[1]) * way[1] + (point[2] - start[2]) * way[2]
+
+
+@_inlined
+def _between(low: Vector, high: Vector, share: float) -> Vector:
+    return low[0] + share * (high[0] - low[0]), low[1] + share * (high[1] - low[1]), low[2] + share * (high[2] - low[2])
+
+
+@_inlined
+def _in_stride(point: Vector, low: tuple[Vector, ...], high: tuple[Vector, ...]) -> Vector:
+    """The share of the way from one frame to the next at which a point lies, then how far to the right and above."""
+    behind = _beyond(point, low[0], low[1])
+    share = behind / (behind - _beyond(point, high[0], high[1]))
+    centre = _between(low[0], high[0], share)
+    right, up = _between(low[2], high[2], share), _between(low[3], high[3], share)
+    return share, _beyond(point, centre, right), _beyond(point, centre, up)
+
+
+@_compiled
+def _try_station(
+    flat: np.ndarray, frames: np.ndarray, k: int, reach_m: float, stations: np.ndarray, rights: np.ndarray, ups: np.ndarray
+) -> None:
+    """Several points at a time. `stations` gets NaN for those that do not lie between frame k and the next."""
+    low, high = _frame(frames, k), _frame(frames, k + 1)
+    for i in range(len(stations)):
+        at = np.uint64(3 * i)
+        share, right, up = _in_stride((flat[at], flat[at + np.uint64(1)], flat[at + np.uint64(2)]), low, high)
+        fits = (share >= 0) & (share < 1) & (right * right + up * up <= reach_m * reach_m)
+        stations[i], rights[i], ups[i] = k + share if fits else np.nan, right, up
+
+
+@_compiled
 def _project(
     xyz: np.ndarray,
     frames: np.ndarray,
@@ -95,33 +141,33 @@ def _project(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each point's place along the axis, and how far it lies to the right of it and above it."""
     along, rights, ups = np.empty(len(xyz)), np.empty(len(xyz), np.float32), np.empty(len(xyz), np.float32)
-    last = len(frames) - 2
-    k = 0
-    for i in range(len(xyz)):
-        x, y, z = xyz[i, 0], xyz[i, 1], xyz[i, 2]
-        along[i], rights[i], ups[i] = np.nan, 0, 0
-        a, b, c = (x - corner[0]) / cell, (y - corner[1]) / cell, (z - corner[2]) / cell
-        if not (0 <= a < nearest.shape[0] and 0 <= b < nearest.shape[1] and 0 <= c < nearest.shape[2]):
-            continue
-        hint = nearest[int(a), int(b), int(c)]
-        if hint < 0:
-            continue
+    k, last, flat = np.int64(0), len(frames) - 2, xyz.reshape(-1)
+    for first in range(0, len(xyz), RUN):
+        end = min(first + RUN, len(xyz))
         # Most scans come in order, and then the last point's station is already right.
-        if abs(k - hint) * STATION_M > 2 * cell:
-            k = min(hint, last)
-        behind = _ahead_of(frames, k, x, y, z)
-        for _ in range(4):
-            if 0 <= behind < STATION_M:
-                break
-            k = min(max(k + int(np.floor(behind / STATION_M)), 0), last)
-            behind = _ahead_of(frames, k, x, y, z)
-        share = behind / (behind - _ahead_of(frames, k + 1, x, y, z))
-        right = up = 0.0
-        for d in range(3):
-            out = xyz[i, d] - frames[k, 0, d] - share * (frames[k + 1, 0, d] - frames[k, 0, d])
-            right += out * (frames[k, 2, d] + share * (frames[k + 1, 2, d] - frames[k, 2, d]))
-            up += out * (frames[k, 3, d] + share * (frames[k + 1, 3, d] - frames[k, 3, d]))
-        place = first_m + (k + share) * STATION_M
-        if 0 <= place <= length_m and right * right + up * up <= reach_m * reach_m:
-            along[i], rights[i], ups[i] = place, right, up
+        _try_station(flat[3 * first :], frames, k, reach_m, along[first:end], rights[first:], ups[first:])
+        for i in range(np.uint64(first), np.uint64(end)):
+            if not np.isnan(along[i]):
+                continue
+            point = xyz[i, 0], xyz[i, 1], xyz[i, 2]
+            a, b, c = (point[0] - corner[0]) / cell, (point[1] - corner[1]) / cell, (point[2] - corner[2]) / cell
+            if not (0 <= a < nearest.shape[0] and 0 <= b < nearest.shape[1] and 0 <= c < nearest.shape[2]):
+                continue
+            hint = nearest[int(a), int(b), int(c)]
+            if hint < 0:
+                continue
+            if abs(k - hint) * STATION_M > 2 * cell:
+                k = min(hint, last)
+            for _ in range(4):
+                behind = _beyond(point, _vector(frames, k, 0), _vector(frames, k, 1))
+                if 0 <= behind < STATION_M:
+                    break
+                k = min(max(k + int(np.floor(behind / STATION_M)), 0), last)
+            share, right, up = _in_stride(point, _frame(frames, k), _frame(frames, k + 1))
+            if right * right + up * up <= reach_m * reach_m:
+                along[i], rights[i], ups[i] = k + share, right, up
+        for i in range(np.uint64(first), np.uint64(end)):
+            place = first_m + along[i] * STATION_M
+            inside = (place >= 0) & (place <= length_m)
+            along[i], rights[i], ups[i] = place if inside else np.nan, rights[i] if inside else 0, ups[i] if inside else 0
     return along, rights, ups

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from pipelines.scan.robust import spread
+from pipelines.scan.robust import median, spread
 
 HALF_STRIP_MM = 60.0
 FLANK_FROM_MM = 16.0
@@ -22,6 +22,7 @@ CENTRES = 50
 WIDEST = 36
 """Half the widest joint, in bins."""
 CENTRES_MM = np.arange(-CENTRES, CENTRES + 1) * BIN_MM
+SWINGS = np.linspace(-1, 1, 41)
 # A point that fits nothing is this likely, beside one that fits exactly.
 ODD = 0.03
 GROOVE_DEPTH_MM = 20.0
@@ -138,19 +139,17 @@ def fit_line(found: Likelihoods, start_m: float, end_m: float, offset_prior_mm: 
     """The posterior mean of a straight line through the parts between two places along the strip."""
     own = (found.along_m >= start_m) & (found.along_m < end_m)
     place = (2 * found.along_m[own] - start_m - end_m) / (end_m - start_m)
-    swings = np.linspace(-1, 1, 41) * min(4 * swing_prior_mm, 24)
+    swings = SWINGS * min(4 * swing_prior_mm, 24)
     total = _line_sums(found.curves[own], place, swings / BIN_MM)
     # Heavy tails: most segments sit where their neighbours say, and a few do not.
-    prior = -2.5 * (
-        np.log1p(np.square(CENTRES_MM / offset_prior_mm) / 4)
-        + np.log1p(np.square(swings / swing_prior_mm) / 4)[:, None]
-    )
-    weights = np.exp(total + prior - (total + prior).max())
+    weights = total - 2.5 * np.log1p(np.square(CENTRES_MM / offset_prior_mm) / 4)
+    weights -= 2.5 * np.log1p(np.square(swings / swing_prior_mm) / 4)[:, None]
+    weights = np.exp(np.maximum(weights - weights.max(), -60))
     weights /= weights.sum()
     by_offset = weights.sum(axis=0)
     offset = float(by_offset @ CENTRES_MM)
     sigma = float(np.sqrt(by_offset @ np.square(CENTRES_MM - offset) + BIN_MM**2))
-    return Line(offset, float(weights.sum(axis=1) @ swings), sigma, float(np.sum(weights * total) - np.median(total)))
+    return Line(offset, float(weights.sum(axis=1) @ swings), sigma, float(np.vdot(weights, total)) - median(total))
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -245,9 +244,10 @@ def _width_gains(enter: np.ndarray, leave: np.ndarray, play: int) -> np.ndarray:
     gains = np.zeros(WIDEST + 1)
     for half in range(WIDEST + 1):
         for k in range(len(enter)):
-            best = -1e18
-            for centre in range(CENTRES + WIDEST - play, CENTRES + WIDEST + play + 1):
-                best = max(best, enter[k, centre - half] + leave[k, centre + half])
+            best, first = -1e18, CENTRES + WIDEST - play
+            entered, left = enter[k, first - half :], leave[k, first + half :]
+            for centre in range(2 * play + 1):
+                best = max(best, entered[centre] + left[centre])
             gains[half] += best
     return gains
 
@@ -256,9 +256,13 @@ def _width_gains(enter: np.ndarray, leave: np.ndarray, play: int) -> np.ndarray:
 def _line_sums(curves: np.ndarray, place: np.ndarray, swings: np.ndarray) -> np.ndarray:
     """(swings, centres): the parts' curves summed along each line."""
     total = np.zeros((len(swings), curves.shape[1]))
-    for s in range(len(swings)):
-        for k in range(len(curves)):
-            shift = round(swings[s] * place[k])
-            for centre in range(curves.shape[1]):
-                total[s, centre] += curves[k, min(max(centre + shift, 0), curves.shape[1] - 1)]
+    centres, reach = curves.shape[1], int(np.abs(swings).max()) + 2
+    held = np.empty(centres + 2 * reach)
+    for k in range(len(curves)):
+        for at in range(len(held)):
+            held[at] = curves[k, min(max(at - reach, 0), centres - 1)]
+        for s in range(len(swings)):
+            target, source = total[s], held[reach + round(swings[s] * place[k]) :]
+            for centre in range(centres):
+                target[centre] += source[centre]
     return total

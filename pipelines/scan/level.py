@@ -80,17 +80,25 @@ def _section_mm(slab: int, sections: Sections, grid: Grid) -> np.ndarray:
     return sections.depth_image(along, grid, CELL)
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
-def cell_of(point: np.ndarray, rows: int, columns: int) -> tuple[int, int]:
-    """Where an unrolled point falls when its slab is cut into `rows` by `columns`."""
-    column = int((point[ANGLE] + np.pi) * (columns / (2 * np.pi)))
-    return min(int(point[ALONG] * rows), rows - 1), min(column, columns - 1)
+@numba.njit(cache=True, nogil=True)
+def cells_of(points: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where unrolled points fall when their slab is cut into `rows` by `columns`.
+
+    In a loop of its own it takes many points at a time, and unsigned indices need no check for wrapping.
+    """
+    row, column, flat = np.empty(len(points), np.uint32), np.empty(len(points), np.uint32), points.reshape(-1)
+    for i in range(len(points)):
+        along, angle = flat[np.uint64(4 * i + ALONG)], flat[np.uint64(4 * i + ANGLE)]
+        row[i] = min(np.int32(along * rows), rows - 1)
+        column[i] = min(np.int32((angle + np.pi) * (columns / (2 * np.pi))), columns - 1)
+    return row, column
 
 
 @numba.njit(cache=True, nogil=True)
 def _sum_cells(points: np.ndarray, section_mm: np.ndarray, radius_m: float, sums: np.ndarray) -> None:
+    rows, columns = cells_of(points, sums.shape[0], sums.shape[1])
     for i in range(len(points)):
-        row, column = cell_of(points[i], sums.shape[0], sums.shape[1])
+        row, column = rows[i], columns[i]
         offset = (points[i, RADIUS] - radius_m) * 1000 - section_mm[row, column]
         if abs(offset) < FARTHEST_MM:
             sums[row, column, 0] += 1
@@ -102,19 +110,22 @@ def _sum_cells(points: np.ndarray, section_mm: np.ndarray, radius_m: float, sums
 def _median_down(values: np.ndarray) -> np.ndarray:
     """The running median down each column, ignoring NaN, without the `REACH` rows at each end."""
     medians = np.full((len(values) - 2 * REACH, values.shape[1]), np.nan, np.float32)
-    ordered = np.empty(2 * REACH + 1, np.float32)
+    size, columns = 2 * REACH + 1, values.shape[1]
+    ordered, count = np.empty((size, columns), np.float32), np.empty(columns, np.int32)
     for row in range(len(medians)):
-        for column in range(values.shape[1]):
-            count = 0
-            for k in range(row, row + 2 * REACH + 1):
-                value = values[k, column]
-                if not np.isnan(value):
-                    at = count
-                    while at > 0 and ordered[at - 1] > value:
-                        ordered[at] = ordered[at - 1]
-                        at -= 1
-                    ordered[at] = value
-                    count += 1
-            if count >= 3:
-                medians[row, column] = ordered[count // 2]
+        count[:] = 0
+        # An insertion sort without branches, of all the columns at once. Unknown values sort last.
+        for k in range(size):
+            source, new = values[row + k], ordered[k]
+            for column in range(columns):
+                count[column] += not np.isnan(source[column])
+                new[column] = np.inf if np.isnan(source[column]) else source[column]
+            for at in range(k, 0, -1):
+                low, high = ordered[at - 1], ordered[at]
+                for column in range(columns):
+                    a, b = low[column], high[column]
+                    low[column], high[column] = a if a < b else b, b if a < b else a
+        for column in range(columns):
+            if count[column] >= 3:
+                medians[row, column] = ordered[count[column] // 2, column]
     return medians

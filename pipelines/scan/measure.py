@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from pipelines.scan.crew import Crew
 from pipelines.scan.evidence import gather_evidence
@@ -12,7 +11,7 @@ from pipelines.scan.joints import Lined
 from pipelines.scan.pockets import blank_pockets
 from pipelines.scan.ring import Edge, piece_map
 from pipelines.scan.sides import CleanWall, Places, Sides, clean_wall, measure_sides
-from pipelines.scan.steps import INTER_ANGLES, Spots, inter_places, inter_spots, intra_spots, read_steps
+from pipelines.scan.steps import INTER_ANGLES, Columns, Spots, inter_places, inter_spots, intra_spots, read_steps, stacked
 from pipelines.scan.wall import Patch, Wall
 from pipelines.scan.workers import in_parallel
 
@@ -27,7 +26,7 @@ class Measured:
 
     kind: str
     ring: int
-    readings: pd.DataFrame
+    readings: Columns
     evidence: np.ndarray
 
 
@@ -78,7 +77,7 @@ def _shake_mm(rings: Sequence[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wa
     Steps are read across lines in mid-ring, where there is no joint and so the true step is 0.
     """
 
-    def null_readings(k: int) -> pd.DataFrame:
+    def null_readings(k: int) -> Columns:
         (patch, clean, _), own, tables = _cleaned(rings, k, pockets, wall), rings[k][0], []
         angle = INTER_ANGLES[::3]
         for along_m in np.linspace(own.ring.low.along_m, own.ring.high.along_m, NULL_LINES + 2)[1:-1]:
@@ -91,13 +90,14 @@ def _shake_mm(rings: Sequence[tuple[Lined, Edge]], pockets: np.ndarray, wall: Wa
                     measure_sides(inter_places(spots, own.ring, side, wall.grid), patch, half, own.shell, wall.grid)
                 )
             tables.append(read_steps(spots, sides[0], sides[1], np.inf, 0))
-        return pd.concat(tables)
+        return stacked(tables)
 
-    null = pd.concat(in_parallel(null_readings, range(0, len(rings), len(rings) // NULL_RINGS + 1))).dropna()
-    if null.empty:
+    null = stacked(list(in_parallel(null_readings, range(0, len(rings), len(rings) // NULL_RINGS + 1))))
+    excess = np.square(null["step_mm"] / 2) - np.square(null["sigma_mm"])
+    if np.isnan(excess).all():
         return 0.0
     # The share that two sigmas should hold.
-    unexplained = np.quantile(np.square(null["step_mm"] / 2) - np.square(null["sigma_mm"]), 0.95)
+    unexplained = np.nanquantile(excess, 0.95)
     return EDGE_OVER_MIDDLE * float(np.sqrt(max(unexplained, 0)))
 
 

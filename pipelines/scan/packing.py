@@ -8,7 +8,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-ARRAY, SCALAR, TUPLE, DATACLASS = range(4)
+RECORDS, SCALAR, TUPLE, DATACLASS, ARRAY = range(5)
 
 
 def pack(value: Any) -> bytes:
@@ -20,9 +20,12 @@ def unpack(data: bytes) -> Any:
 
 
 def _extension(value: Any) -> msgpack.ExtType:
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufU":
+        # NumPy's own format takes longer over its header than most of these arrays take to work out.
+        return msgpack.ExtType(ARRAY, msgpack.packb([value.dtype.str, value.shape, value.tobytes()]))
     if isinstance(value, np.ndarray | np.generic):
         np.save(buffer := io.BytesIO(), value, allow_pickle=False)
-        return msgpack.ExtType(ARRAY if isinstance(value, np.ndarray) else SCALAR, buffer.getvalue())
+        return msgpack.ExtType(RECORDS if value.ndim else SCALAR, buffer.getvalue())
     if is_dataclass(value):
         values = [getattr(value, field.name) for field in fields(value)]
         return msgpack.ExtType(DATACLASS, pack([type(value).__module__, type(value).__name__, values]))
@@ -32,9 +35,11 @@ def _extension(value: Any) -> msgpack.ExtType:
 
 
 def _value(code: int, data: bytes) -> Any:
-    if code in (ARRAY, SCALAR):
-        array = np.load(io.BytesIO(data))
-        return array if code == ARRAY else array[()]
+    if code == ARRAY:
+        dtype, shape, values = msgpack.unpackb(data)
+        return np.frombuffer(values, dtype).reshape(shape).copy()[()]
+    if code in (RECORDS, SCALAR):
+        return np.load(io.BytesIO(data))[()]
     if code == TUPLE:
         return tuple(unpack(data))
     module, name, values = unpack(data)

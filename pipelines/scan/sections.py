@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import numba
 import numpy as np
 import pandas as pd
-from scipy.ndimage import gaussian_filter1d, map_coordinates
+from scipy.ndimage import gaussian_filter1d
 
 from pipelines.scan.crew import STRETCH, Crew
 from pipelines.scan.grid import Grid
@@ -37,10 +38,8 @@ class Sections:
 
     def radius_at(self, along_m: np.ndarray, angle: np.ndarray) -> np.ndarray:
         """The fitted wall's distance from the axis, blended between sections. The arguments broadcast."""
-        rows, columns = np.broadcast_arrays(along_m - 0.5, (angle + np.pi) * BINS / (2 * np.pi) + 0.5)
-        first = min(max(int(rows.min(initial=len(self.outlines))), 0), len(self.outlines) - 1)
-        near = np.pad(self._radii_m[first : int(rows.max(initial=0)) + 2], ((0, 0), (1, 1)), mode="wrap")
-        return map_coordinates(near, [rows - first, columns], order=1, mode="nearest")
+        along_m, angle = np.broadcast_arrays(along_m, angle)
+        return _blended(self._radii_m, along_m.astype(float).ravel(), angle.astype(float).ravel()).reshape(angle.shape)
 
     def depth_image(self, along_m: np.ndarray, grid: Grid, every: int = 1) -> np.ndarray:
         """The fitted wall's depth in each of these rows of a slab, at every so many columns."""
@@ -89,3 +88,17 @@ def _about_axis(outline: Outline, circular: bool) -> np.ndarray:
     """(BINS,) distances from the axis, which the outline's own centre may miss."""
     radii = harmonics(BIN_ANGLES, 2) @ outline.ellipse if circular and outline.ellipse is not None else outline.radii_m
     return radii + harmonics(BIN_ANGLES, 1)[:, 1:] @ outline.centre[::-1] if outline.seen else np.full(BINS, np.nan)
+
+
+@numba.njit(cache=True, nogil=True)
+def _blended(radii_m: np.ndarray, along_m: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    """Bilinear, held at the two end sections and closed round the ring."""
+    blended = np.empty(len(angle))
+    for i in range(len(angle)):
+        row = min(max(along_m[i] - 0.5, 0.0), len(radii_m) - 1.0)
+        column = min(max((angle[i] + np.pi) * (BINS / (2 * np.pi)) + 0.5, 0.0), BINS + 1.0)
+        low, high, right = int(row), min(int(row) + 1, len(radii_m) - 1), int(column)
+        before = radii_m[low, (right - 1) % BINS] * (1 - (row - low)) + radii_m[high, (right - 1) % BINS] * (row - low)
+        after = radii_m[low, right % BINS] * (1 - (row - low)) + radii_m[high, right % BINS] * (row - low)
+        blended[i] = before + (after - before) * (column - right)
+    return blended

@@ -72,22 +72,28 @@ def _by_slab(
     along: np.ndarray, angle: np.ndarray, radius: np.ndarray, intensity: np.ndarray, low: float, gain: float, slabs: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The packed points grouped by slab, and the size of each group."""
-    sizes = np.zeros(slabs, np.int64)
-    for place in along:
-        if place >= 0:
-            sizes[int(place)] += 1
-    packed = np.empty(sizes.sum(), np.int64)
-    cursor = np.cumsum(sizes) - sizes
+    words, own = np.empty(len(along), np.int64), np.empty(len(along), np.int32)
     for i in range(len(along)):
-        if along[i] >= 0:
-            slab, word = int(along[i]), 0
-            values = (along[i] - slab, np.float64(angle[i]), np.float64(radius[i]), (intensity[i] - low) * gain)
-            for k in range(3, -1, -1):
-                steps = 1 << BITS[k]
-                word = word << BITS[k] | int(min(max((values[k] - LOWS[k]) * (steps / SPANS[k]), 0), steps - 1))
-            packed[cursor[slab]] = word
-            cursor[slab] += 1
-    return packed, sizes
+        slab, word = np.floor(along[i]) if along[i] >= 0 else float(slabs), 0
+        values = (along[i] - slab, np.float64(angle[i]), np.float64(radius[i]), (intensity[i] - low) * gain)
+        for k in range(3, -1, -1):
+            steps = 1 << BITS[k]
+            step = (values[k] - LOWS[k]) * (steps / SPANS[k])
+            word = word << BITS[k] | np.int32(min(step, steps - 1) if step > 0 else 0)
+        words[i], own[i] = word, np.int32(slab)
+    # Neighbours mostly share a slab, so they are counted and moved in runs.
+    ends = np.append(np.flatnonzero(own[1:] != own[:-1]) + 1, len(own))
+    sizes, first = np.zeros(slabs + 1, np.int64), 0
+    for end in ends:
+        sizes[own[first]], first = sizes[own[first]] + end - first, end
+    packed, cursor, first = np.empty_like(words), np.cumsum(sizes) - sizes, 0
+    for end in ends:
+        source, target = words[first:end], packed[cursor[own[first]] :]
+        for i in range(len(source)):
+            target[i] = source[i]
+        cursor[own[first]] += end - first
+        first = end
+    return packed, sizes[:-1]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

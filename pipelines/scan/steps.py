@@ -1,15 +1,18 @@
 """Readings: where on each joint they are taken, and the step that the joint's two sides give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from pipelines.scan.grid import Grid
 from pipelines.scan.joints import junctions
 from pipelines.scan.ring import Edge, Ring
 from pipelines.scan.robust import wrap
 from pipelines.scan.sides import LEAST_NEAR_POINTS, Places, Sides
+
+Columns = dict[str, np.ndarray]
+"""A table by column. A DataFrame for each joint would take longer to make than its readings do."""
 
 INTER_ANGLES = np.radians(np.arange(-178, 180, 4))
 # The step jumps where an intra-ring joint comes in, so a reading moves aside, keeping within 5 degrees of the next.
@@ -82,7 +85,7 @@ def intra_spots(ring: Ring, grid: Grid) -> tuple[Spots, Places, Places]:
     return Spots(numbers[seams], along, angle, doubt), before, after
 
 
-def read_steps(spots: Spots, before: Sides, after: Sides, usual_unevenness_mm: float, shake_mm: float) -> pd.DataFrame:
+def read_steps(spots: Spots, before: Sides, after: Sides, usual_unevenness_mm: float, shake_mm: float) -> Columns:
     """Both depths are from the axis at the joint, so a ring that has shifted whole shows its shift.
 
     `depth_mm` is midway between the sides, and the fitted levels are relative to it.
@@ -106,4 +109,8 @@ def read_steps(spots: Spots, before: Sides, after: Sides, usual_unevenness_mm: f
     }
     place = {"joint": spots.joint, "along_m": spots.along_m, "angle": spots.angle, "reason": reason}
     values = {name: np.where(reason == "", column, np.nan) for name, column in measured.items()}
-    return pd.DataFrame(place | values | {"depth_mm": (before.depth_mm + after.depth_mm) / 2})
+    return place | values | {"depth_mm": (before.depth_mm + after.depth_mm) / 2}
+
+
+def stacked(tables: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

@@ -9,7 +9,7 @@ import numpy as np
 from pipelines.scan.grid import CELL, PIXEL_M, Grid
 from pipelines.scan.level import FARTHEST_MM
 from pipelines.scan.ring import Ring
-from pipelines.scan.robust import biweight, harmonics, robust_fit, solve, spread, wrap
+from pipelines.scan.robust import biweight, harmonics, median, robust_fit, solve, spread, wrap
 from pipelines.scan.wall import Patch, Wall
 
 # A segment is stiff: it lifts and tilts freely, and bends little. Each entry is how many millimetres the term with
@@ -60,7 +60,7 @@ class Shell:
 
     def terms(self, pieces: np.ndarray, along_m: np.ndarray, angle: np.ndarray) -> np.ndarray:
         middles = np.array([surface.middle_angle for surface in self.surfaces])[pieces]
-        return _terms(along_m - self.middle_m, wrap(angle - middles))
+        return _terms(along_m - self.middle_m, angle - middles)
 
     def image(self, patch: Patch, pieces: np.ndarray, grid: Grid) -> np.ndarray:
         """The face at each pixel of a piece map; 0 outside the pieces."""
@@ -94,7 +94,7 @@ def fit_shell(patch: Patch, pieces: np.ndarray, ring: Ring, base: np.ndarray, wa
     surfaces, on_face = [], np.zeros(len(piece), bool)
     for k, middle in enumerate(starts + np.diff(starts, append=starts[0] + 2 * np.pi) / 2):
         own = np.flatnonzero((piece == k) & (np.abs(relief) < FARTHEST_MM))
-        terms = _terms(along[own] - ring.middle_m, wrap(angle[own] - middle))
+        terms = _terms(along[own] - ring.middle_m, angle[own] - middle)
         surface, on_face[own] = _fit_surface(float(middle), terms, relief[own], noise[own], regions[own])
         surfaces.append(surface)
     ellipse = _ellipse(angle[on_face], depth[on_face])
@@ -147,7 +147,7 @@ def _fit_surface(
         on_face = weights > 0
         if on_face.any():
             unevenness = np.sqrt(
-                max(spread(residual[on_face]) ** 2 - np.median(noise[on_face]), LEAST_UNEVENNESS_MM**2)
+                max(spread(residual[on_face]) ** 2 - median(noise[on_face]), LEAST_UNEVENNESS_MM**2)
             )
     behind = np.sum(residual > 4 * np.sqrt(variance) + 2)
     trusted = bool(on_face.sum() >= LEAST_CELLS and behind < MOST_BEHIND * on_face.sum())
@@ -164,14 +164,22 @@ def _ellipse(angle: np.ndarray, depth_mm: np.ndarray) -> np.ndarray | None:
     return solve(harmonics(angle, 2), depth_mm, 1 / np.maximum(counts[direction], 5), np.full(5, 1e4))[0]
 
 
+@numba.njit(cache=True, nogil=True)
 def _terms(along_m: np.ndarray, turn: np.ndarray) -> np.ndarray:
-    along, turn = (np.vander(v, 5, increasing=True) for v in (along_m / ALONG_UNIT_M, turn / ROUND_UNIT))
-    return along[:, POWERS[:, 0]] * turn[:, POWERS[:, 1]]
+    """By `POWERS`. `turn` need not be wrapped."""
+    terms, powers = np.empty((len(turn), len(POWERS))), np.ones((2, 5))
+    for i in range(len(turn)):
+        along, around = along_m[i] / ALONG_UNIT_M, (turn[i] - 2 * np.pi * np.rint(turn[i] / (2 * np.pi))) / ROUND_UNIT
+        for k in range(1, 5):
+            powers[0, k], powers[1, k] = powers[0, k - 1] * along, powers[1, k - 1] * around
+        for k in range(len(POWERS)):
+            terms[i, k] = powers[0, POWERS[k, 0]] * powers[1, POWERS[k, 1]]
+    return terms
 
 
 def _base_terms(along_m: np.ndarray, angle: np.ndarray) -> np.ndarray:
     ellipse = harmonics(angle, 2)
-    return np.c_[ellipse, ellipse[:, :3] * (along_m / ALONG_UNIT_M)[:, None]]
+    return np.concatenate([ellipse, ellipse[:, :3] * (along_m / ALONG_UNIT_M)[:, None]], axis=1)
 
 
 def _base_profiles(base: np.ndarray, grid: Grid) -> np.ndarray:

@@ -20,6 +20,7 @@ from pipelines.scan.result import COLUMNS
 from pipelines.scan.ring import Edge
 from pipelines.scan.robust import wrap
 from pipelines.scan.sections import Sections
+from pipelines.scan.steps import stacked
 
 EVIDENCE_SCHEMA = pa.schema(
     {"reading": pa.int32(), "across_mm": pa.float32(), "offset_mm": pa.float32(), "used": pa.bool_()}
@@ -60,12 +61,16 @@ def write_readings(folder: Path, measured: Iterable[Measured], frame: Frame) -> 
     def parts() -> Iterator[pd.DataFrame]:
         first, joints = 0, iter(measured)
         while some := list(islice(joints, 2 * RINGS_PER_PART)):
-            table = pd.concat([joint.readings.assign(kind=joint.kind, ring=joint.ring) for joint in some])
-            along, angle, depth = table[["along_m", "angle", "depth_mm"]].to_numpy().T
-            place = frame.xyz(along, angle, frame.grid.radius_m + depth / 1000)
+            table, counts = stacked([joint.readings for joint in some]), [len(it.readings["angle"]) for it in some]
+            place = frame.xyz(table["along_m"], table["angle"], frame.grid.radius_m + table["depth_mm"] / 1000)
             _write_evidence(folder / "evidence" / f"{first}.parquet", some, first)
-            yield table.assign(reading=first + np.arange(len(table)), angle_deg=np.degrees(angle), **place)
-            first += len(table)
+            yield pd.DataFrame(table | place).assign(
+                kind=np.repeat([joint.kind for joint in some], counts),
+                ring=np.repeat([joint.ring for joint in some], counts),
+                reading=first + np.arange(sum(counts)),
+                angle_deg=np.degrees(table["angle"]),
+            )
+            first += sum(counts)
 
     write_table(folder, "readings", parts())
 
@@ -74,10 +79,10 @@ def _write_evidence(path: Path, measured: list[Measured], first: int) -> None:
     with pq.ParquetWriter(path, EVIDENCE_SCHEMA, use_dictionary=["reading"]) as writer:
         for joint in measured:
             readings, points = joint.readings, joint.evidence
-            offset = points["depth_mm"] - readings["depth_mm"].to_numpy(np.float32)[points["spot"]]
-            used = points["used"] & readings["step_mm"].notna().to_numpy()[points["spot"]]
+            offset = points["depth_mm"] - readings["depth_mm"].astype(np.float32)[points["spot"]]
+            used = points["used"] & np.isfinite(readings["step_mm"])[points["spot"]]
             writer.write(pa.table([first + points["spot"], points["across_mm"], offset, used], schema=EVIDENCE_SCHEMA))
-            first += len(readings)
+            first += len(readings["step_mm"])
 
 
 def section_table(sections: Sections, frame: Frame) -> pd.DataFrame:

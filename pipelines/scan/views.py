@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import cv2
+import numba
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,18 +29,30 @@ CLOUD_SCHEMA = pa.schema({name: CLOUD_TYPES.get(name, pa.float64()) for name in 
 def write_wall_tile(
     folder: Path, slab: int, planes: np.ndarray, sections: Sections, grid: Grid, has_intensity: bool
 ) -> None:
-    """A pixel between points borrows from its neighbours, so that a sparse scan shows as a wall and not as dots."""
     section = sections.depth_image(row_places(slab * ROWS_PER_SLAB, ROWS_PER_SLAB), grid)
-    seen = planes[:, COUNT] > 0
-    weight = seen.astype(np.float32)
-    near = cv2.boxFilter(weight, -1, (3, 3), normalize=False)
-    stored = {}
+    weight = (planes[:, COUNT] > 0).astype(np.float32)
+    near, stored = _near(weight), {}
     for (name, unit), values in zip(WALL_UNITS.items(), (planes[:, DEPTH] - section, planes[:, TONE]), strict=True):
         values = values * weight
-        filled = np.where(seen, values, cv2.boxFilter(values, -1, (3, 3), normalize=False) / np.maximum(near, 1))
-        known = (near > 0) & (has_intensity or name != "intensity")
-        stored[name] = np.where(known, np.rint(filled / np.float32(unit)).astype(np.int16), np.int16(UNSEEN)).ravel()
-    pq.write_table(pa.table(stored), folder / f"{slab}.parquet", write_statistics=False, compression="lz4")
+        stored[name] = _filled(values.ravel(), weight.ravel(), _near(values).ravel(), near.ravel(), np.float32(unit))
+    if not has_intensity:
+        stored["intensity"][:] = UNSEEN
+    packing = {"use_dictionary": False, "use_byte_stream_split": True, "compression": "lz4"}
+    pq.write_table(pa.table(stored), folder / f"{slab}.parquet", write_statistics=False, **packing)
+
+
+def _near(image: np.ndarray) -> np.ndarray:
+    return cv2.boxFilter(image, -1, (3, 3), normalize=False)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _filled(values: np.ndarray, weight: np.ndarray, sums: np.ndarray, near: np.ndarray, unit: np.float32) -> np.ndarray:
+    """A pixel between points borrows from its neighbours, so that a sparse scan shows as a wall and not as dots."""
+    stored = np.empty(len(values), np.int16)
+    for i in range(len(values)):
+        own, borrowed = values[i], sums[i] / max(near[i], np.float32(1))
+        stored[i] = np.int32(np.rint((own if weight[i] > 0 else borrowed) / unit)) if near[i] > 0 else UNSEEN
+    return stored
 
 
 def write_points(views: Path, slabs: Slabs, sections: Sections, lines: Lines, frame: Frame, crew: Crew) -> None:

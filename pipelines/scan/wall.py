@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from pipelines.scan.grid import CELL, ROWS_PER_SLAB, Grid, row_of, row_places
-from pipelines.scan.level import Level, cell_of
+from pipelines.scan.level import Level, cells_of
 from pipelines.scan.slabs import RADIUS, SHADE, Slabs
 
 COUNT, DEPTH, TONE, RELIEF = range(4)
@@ -23,6 +23,8 @@ ON_WALL = 4
 DEEPEST_MM = 300.0
 # A fitting this near the wall blurs into it at its edges.
 TOUCHING_MM = 50.0
+
+u32 = np.uint32
 
 
 @dataclass(frozen=True)
@@ -118,22 +120,30 @@ def _accumulate(
     offered: np.ndarray,
 ) -> None:
     """Adds to `sums`: wall points, their depths, their shades, and fittings' points near the wall."""
+    rows, columns = cells_of(points, sums.shape[0], sums.shape[1])
+    # Each square's best draw so far, above the number of the point in this block that drew it, counted from 1.
+    best = offered.astype(np.int64) << 31
     for i in range(len(points)):
-        row, column = cell_of(points[i], sums.shape[0], sums.shape[1])
+        row, column = rows[i], columns[i]
+        cell, square = (row // u32(CELL), column // u32(CELL)), (row // u32(KEPT), column // u32(KEPT))
         depth = (points[i, RADIUS] - radius_m) * 1000
         if not on_wall[i]:
-            sums[row, column, 3] += depth > inner_mm[row // CELL, column // CELL] - TOUCHING_MM
-        elif depth < outer_mm[row // CELL, column // CELL] + DEEPEST_MM:
+            sums[row, column, 3] += depth > inner_mm[cell] - TOUCHING_MM
+        elif depth < outer_mm[cell] + DEEPEST_MM:
             sums[row, column, 0] += 1
             sums[row, column, 1] += depth
             sums[row, column, 2] += points[i, SHADE]
         # Every point of a square is as likely to be kept, whatever order they come in.
         draw = ((i * 0x9E3779B1) ^ (i * 0x85EBCA6B >> 13)) & 0xFFFFFFFF
-        if draw >= offered[row // KEPT, column // KEPT]:
-            offered[row // KEPT, column // KEPT] = draw
-            for k in range(4):
-                kept[row // KEPT, column // KEPT, k] = points[i, k]
-            kept[row // KEPT, column // KEPT, ON_WALL] = on_wall[i]
+        best[square] = max(best[square], draw << 31 | i + 1)
+    for row in range(len(best)):
+        for column in range(best.shape[1]):
+            i = (best[row, column] & 0x7FFFFFFF) - 1
+            if i >= 0:
+                offered[row, column] = best[row, column] >> 31
+                for k in range(4):
+                    kept[row, column, k] = points[i, k]
+                kept[row, column, ON_WALL] = on_wall[i]
 
 
 @numba.njit(cache=True, nogil=True)

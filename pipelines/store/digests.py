@@ -11,7 +11,8 @@ import xxhash
 from pipelines.errors import InputError
 from pipelines.store.workspace import Workspace
 
-BLOCK_BYTES = 16 << 20
+# Small enough to be still in the processor's cache when it is digested.
+BLOCK_BYTES = 1 << 19
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 
 from models.classes import PointClass
 from pipelines.scan.grid import Grid
-from pipelines.scan.level import Level, cell_of
+from pipelines.scan.level import Level, cells_of
 from pipelines.scan.slabs import RADIUS
 
 INSIDE, ON, BEYOND = int(PointClass.ATTACHMENT), int(PointClass.LINING), int(PointClass.BIG_BOLT_HOLE)
@@ -19,8 +19,8 @@ def geometric_labels(points: np.ndarray, level: Level, grid: Grid) -> np.ndarray
 @numba.njit(cache=True, nogil=True)
 def _by_radius(points: np.ndarray, inner_m: np.ndarray, outer_m: np.ndarray) -> np.ndarray:
     labels = np.empty(len(points), np.uint8)
+    rows, columns = cells_of(points, inner_m.shape[0], inner_m.shape[1])
     for i in range(len(points)):
-        row, column = cell_of(points[i], inner_m.shape[0], inner_m.shape[1])
-        radius = points[i, RADIUS]
+        row, column, radius = rows[i], columns[i], points[i, RADIUS]
         labels[i] = INSIDE if radius < inner_m[row, column] else BEYOND if radius > outer_m[row, column] else ON
     return labels

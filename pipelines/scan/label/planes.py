@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numba
 import numpy as np
 
-from pipelines.scan.level import cell_of
+from pipelines.scan.level import cells_of
 from pipelines.scan.sections import Sections
 from pipelines.scan.slabs import ALONG, ANGLE, RADIUS
 
@@ -68,8 +68,9 @@ def known_median(values: np.ndarray) -> np.ndarray:
 def _sample(points: np.ndarray, bits: np.ndarray, samples: np.ndarray, ranks: np.ndarray) -> None:
     """Keep in each square the point whose own bits rank highest, which is the same in whatever order they come."""
     rows, columns = ranks.shape
+    own_rows, own_columns = cells_of(points, rows, columns)
     for i in range(len(points)):
-        row, column = cell_of(points[i], rows, columns)
+        row, column = own_rows[i], own_columns[i]
         rank = np.uint32((bits[i, ALONG] * 0x9E3779B1 + bits[i, ANGLE] * 0x85EBCA6B) >> 12)
         if rank >= ranks[row, column]:
             ranks[row, column] = rank
