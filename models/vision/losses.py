@@ -1,7 +1,8 @@
-"""The segmenter's loss: cross-entropy and Dice, over labels that may be uncertain."""
+"""The segmenter's losses, over labels that may be uncertain: by pixel, and by whole picture."""
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from models.classes import PictureClass
 
@@ -12,6 +13,15 @@ CROSS_ENTROPY_WEIGHT = 3.0
 
 DICE_SMOOTHING = 12.0
 """In output cells. It keeps a speck of a class from weighing as much as a whole object."""
+
+ALARMING = [int(PictureClass.FLAME), int(PictureClass.WORKER)]
+SIGHTING_CELLS = 3
+"""The side of about the smallest patch that counts as an object."""
+CLEAR_CELLS = 4
+"""Nearer than this to a true object, a find is that object's fringe."""
+LABEL_DOUBT = 0.05
+"""Bounds the pull of one picture, whose labels may have missed someone."""
+FALSE_WEIGHT = 1.5
 
 
 def segmentation_loss(logits: Tensor, kinds: Tensor, sure: Tensor, known: Tensor) -> Tensor:
@@ -39,3 +49,19 @@ def segmentation_loss(logits: Tensor, kinds: Tensor, sure: Tensor, known: Tensor
     dice = 2 * (1 - overlap.sqrt())
     present = true[1:] > 0
     return CROSS_ENTROPY_WEIGHT * cross_entropy + (dice[1:] * present).sum() / present.sum().clamp(min=1)
+
+
+def sighting_loss(logits: Tensor, kinds: Tensor, sure: Tensor, known: Tensor) -> Tensor:
+    """For the classes that raise alarms, each picture as a whole: is one seen where it is, and none anywhere else?
+
+    A small false flame costs next to nothing among all a picture's pixels, and a whole alarm in use. The arguments
+    are those of `segmentation_loss`.
+    """
+    chances = F.avg_pool2d(logits.float().softmax(dim=1)[:, ALARMING], SIGHTING_CELLS, 1, SIGHTING_CELLS // 2)
+    own = kinds[:, None] == torch.tensor(ALARMING, device=kinds.device)[:, None, None, None]
+    on = (own & (sure & known)[:, None]).all(dim=2)
+    near = F.max_pool2d((own | ~known[:, None]).any(dim=2).float(), 2 * CLEAR_CELLS + 1, 1, CLEAR_CELLS)
+    holds = on.sum(dim=(2, 3)) >= SIGHTING_CELLS**2
+    missed = -(LABEL_DOUBT + (chances * on).amax(dim=(2, 3))).log()
+    false = -(LABEL_DOUBT + 1 - (chances * (1 - near)).amax(dim=(2, 3))).log()
+    return ((missed * holds).sum() + FALSE_WEIGHT * false.sum()) / len(logits)

@@ -43,7 +43,7 @@ def random_crop(pool: Pool, rng: np.random.Generator, side: int, input_pixels: i
     crop = _cut(drawn, rng, side, input_pixels)
     if source.backdrop and rng.random() < 0.35:
         crop = Example(warm_light(crop.picture, rng), crop.labels)
-    if rng.random() < (0.65 if source.backdrop else 0.12 if source.simulated else 0.25):
+    if rng.random() < (0.65 if source.backdrop else 0.12 if source.simulated else 0.4):
         for _ in range(rng.integers(1, 4 if source.backdrop else 2)):
             _paste_one(crop, pool, rng, real_only=source.simulated)
     picture = crop.picture

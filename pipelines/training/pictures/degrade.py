@@ -63,6 +63,20 @@ def warm_light(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return expose(picture, gain, log_uniform(rng, 0.9, 1.6))
 
 
+def _smoke(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    thickness = cv2.resize(rng.uniform(0, 0.55, (4, 4)).astype(np.float32), picture.shape[1::-1])
+    grey = np.clip(picture[::8, ::8].mean() * rng.uniform(0.8, 2) * rng.uniform(0.9, 1.1, 3), 0, 235)
+    veil = np.full(picture.shape, grey, np.uint8)
+    return cv2.blendLinear(veil, picture, thickness, 1 - thickness)
+
+
+def _worn_video(picture: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Few pixels, and the two fields of an interlaced frame out of step."""
+    picture, scale = picture.copy(), rng.uniform(0.45, 1)
+    picture[::2] = np.roll(picture[::2], rng.integers(4), axis=1)
+    return cv2.resize(cv2.resize(picture, None, fx=scale, fy=scale), picture.shape[1::-1])
+
+
 def degrade(picture: np.ndarray, rng: np.random.Generator, lightly: bool = False) -> np.ndarray:
     """Change colour and exposure, then perhaps darken, blur, add noise and compress."""
     chance = 0.25 if lightly else 1.0
@@ -72,6 +86,10 @@ def degrade(picture: np.ndarray, rng: np.random.Generator, lightly: bool = False
     if rng.random() < 0.3 * chance:
         shade = cv2.resize(rng.integers(60, 256, (3, 3), np.uint8), picture.shape[1::-1])
         picture = cv2.multiply(picture, cv2.cvtColor(shade, cv2.COLOR_GRAY2RGB), scale=1 / 220)
+    if rng.random() < 0.2 * chance:
+        picture = _smoke(picture, rng)
+    if rng.random() < 0.15 * chance:
+        picture = _worn_video(picture, rng)
     dark = rng.random() < 0.35 * chance and picture[::8, ::8].mean() > 60
     gain = log_uniform(rng, 0.16, 0.7) if dark else log_uniform(rng, 0.8, 1.3)
     gamma = log_uniform(rng, 0.9, 1.8) if dark else log_uniform(rng, 0.8, 1.25)

@@ -8,7 +8,7 @@ from pipelines.training.pictures.degrade import expose, log_uniform
 from pipelines.training.pictures.example import MAYBE, Example
 from pipelines.training.pictures.pool import Patch
 
-_SIZES = {PictureClass.WORKER: (30, 240), PictureClass.FLAME: (18, 200)}
+_SIZES = {PictureClass.WORKER: (22, 240), PictureClass.FLAME: (18, 200)}
 _OTHER_SIZES = (24, 170)
 """The range of a pasted object's longer side, in pixels."""
 
@@ -47,7 +47,8 @@ def paste(
     if not solid.any():
         return
     if patch.kind == PictureClass.FLAME and filling is None:
-        behind[:] = _burn(behind, cut, mask, rng)
+        by_day = rng.random() < np.clip((behind.mean() - 40) / 80, 0, 0.95)
+        behind[:] = (_burn_by_day if by_day else _burn)(behind, cut, mask, rng)
         labels[(cv2.blur(mask, (5, 5)) > 0.1) & (labels == 0)] = MAYBE + patch.kind
     else:
         behind[:] = _cover(behind, cut, mask, rng)
@@ -77,3 +78,14 @@ def _burn(behind: np.ndarray, cut: np.ndarray, mask: np.ndarray, rng: np.random.
     glow = cv2.blur(cv2.blur(mask, (reach, reach)), (reach, reach), borderType=cv2.BORDER_CONSTANT)
     light = np.maximum(alpha, glow * rng.uniform(0.3, 1.2))[..., None] * cut * log_uniform(rng, 0.9, 1.4)
     return cv2.convertScaleAbs(np.maximum(light, behind * (1 - 0.7 * alpha[..., None]) + 0.3 * light))
+
+
+def _burn_by_day(behind: np.ndarray, cut: np.ndarray, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """In a bright place a flame is a thin orange veil, with no glow, and may be dimmer than what is round it."""
+    heat = cut.astype(np.float32) @ np.array([0.3, 0.5, 0.2], np.float32)
+    low, high = np.quantile(heat[mask > 0.5], [0.05, 0.95])
+    heat = np.clip((heat - low) / max(high - low, 30), 0, 1)[..., None]
+    cool = np.array([rng.uniform(170, 245), rng.uniform(80, 125), rng.uniform(25, 95)], np.float32)
+    hot = np.array([255, rng.uniform(170, 245), rng.uniform(90, 190)], np.float32)
+    alpha = cv2.blur(mask, (3, 3))[..., None] * (heat + (1 - heat) * rng.uniform(0.4, 0.9))
+    return cv2.convertScaleAbs(behind * (1 - alpha) + (cool + heat * (hot - cool)) * alpha)

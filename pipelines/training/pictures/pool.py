@@ -41,7 +41,7 @@ class Patch:
     width: int
     height: int
     outlined: bool
-    """Its whole outline is labelled, so it can be cut out."""
+    """Its whole outline is labelled, and it is still itself when cut out."""
 
 
 @dataclass(frozen=True)
@@ -71,18 +71,26 @@ class Pool:
                 cv2.resize(example.picture, size, interpolation=cv2.INTER_AREA),
                 cv2.resize(example.labels, size, interpolation=cv2.INTER_NEAREST_EXACT),
             )
-        return Drawn(self._sources[which], example, tuple(_patches(example.labels)))
+        return Drawn(self._sources[which], example, tuple(_patches(example)))
 
 
-def _patches(labels: np.ndarray) -> list[Patch]:
-    patches = []
+def _patches(example: Example) -> list[Patch]:
+    labels, patches = example.labels, []
     for kind in np.flatnonzero(np.bincount(labels.ravel())[1 : len(PictureClass)]) + 1:
         mask = (labels == kind).view(np.uint8)
         outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         for x, y, width, height in map(cv2.boundingRect, outlines):
             window = labels[y : y + height, x : x + width]
             if np.count_nonzero(window == kind) >= LEAST_OBJECT_PIXELS:
-                # A flame has no sharp outline, and is pasted as light.
-                outlined = kind == PictureClass.FLAME or (window == MAYBE + kind).mean() < 0.05
-                patches.append(Patch(PictureClass(int(kind)), x, y, width, height, bool(outlined)))
+                if kind == PictureClass.FLAME:
+                    outlined = _is_plainly_flame(example.picture[y : y + height, x : x + width], window == kind)
+                else:
+                    outlined = bool((window == MAYBE + kind).mean() < 0.05)
+                patches.append(Patch(PictureClass(int(kind)), x, y, width, height, outlined))
     return patches
+
+
+def _is_plainly_flame(picture: np.ndarray, mask: np.ndarray) -> bool:
+    """Out of its place, a white blaze is only a lamp, and a burning window an orange square."""
+    red, _, blue = picture[mask].astype(int).T
+    return bool(np.mean(red - blue > 70) > 0.5 and mask.mean() < 0.72)

@@ -13,13 +13,15 @@ from models.devices import best_device, fast_dtype
 from models.files import save_weights
 from models.vision.encoders import PRETRAINED_MOBILE, MobileEncoder
 from models.vision.files import SEGMENTER_WEIGHTS, load_enhancer
-from models.vision.losses import segmentation_loss
+from models.vision.losses import segmentation_loss, sighting_loss
 from models.vision.segmenter import SegmenterConfig, SegmenterNet, stacked
 from pipelines.errors import InputError
 from pipelines.training.loop import Plan, Report, train
 from pipelines.training.pictures.crops import random_crop
 from pipelines.training.pictures.example import IGNORED, MAYBE
 from pipelines.training.pictures.pool import Pool, Source
+
+SIGHTING_LOSS_WEIGHT = 0.6
 
 COARSE_LOSS_WEIGHT = 0.4
 """The auxiliary head's share, as in UPerNet. It teaches the deep layers sooner."""
@@ -70,7 +72,12 @@ def train_segmenter(
         labels = torch.from_numpy(np.stack([each.labels for each in crops])).to(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
             fine, coarse = network(pictures)
-        return _loss(fine, labels) + COARSE_LOSS_WEIGHT * _loss(coarse, labels[:, 2::4, 2::4])
+        truth = _by_cell(labels, fine)
+        return (
+            segmentation_loss(fine, *truth)
+            + SIGHTING_LOSS_WEIGHT * sighting_loss(fine, *truth)
+            + COARSE_LOSS_WEIGHT * segmentation_loss(coarse, *_by_cell(labels[:, 2::4, 2::4], coarse))
+        )
 
     def on_checkpoint(progress: Report) -> None:
         save_weights(network, weights)
@@ -83,10 +90,10 @@ def train_segmenter(
     return weights
 
 
-def _loss(logits: Tensor, labels: Tensor) -> Tensor:
+def _by_cell(labels: Tensor, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     cells = F.pixel_unshuffle(labels[:, None], labels.shape[1] // logits.shape[2])
     known = cells != IGNORED
-    return segmentation_loss(logits, (cells % MAYBE * known).long(), cells < MAYBE, known)
+    return (cells % MAYBE * known).long(), cells < MAYBE, known
 
 
 def _freeze_slow_filters(encoder: nn.Module) -> None:
