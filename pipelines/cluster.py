@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -23,7 +23,7 @@ class Cluster:
         self._ray = ray
         self._task = ray.remote(_run).options(max_retries=MOST_RETRIES, scheduling_strategy="SPREAD")
 
-    def each(self, work: Callable[[Item], object], items: Sequence[Item]) -> Iterator[None]:
+    def each(self, work: Callable[[Item], object], items: Sequence[Item]) -> Generator[None, None, None]:
         """Yields as each item's `work` ends, in any order. What it raises is raised here."""
         ray, waiting = self._ray, iter(items)
         running: list[Any] = []
@@ -37,7 +37,10 @@ class Cluster:
         except ray.exceptions.RayTaskError as fault:
             raise fault.cause from fault
         except ray.exceptions.RayError as fault:
-            raise ConnectionError(f"the Ray cluster failed ({type(fault).__name__})") from fault
+            raise TunnelscopeError(
+                f"The Ray cluster failed ({type(fault).__name__}). Mend it and run the same command again: "
+                "the stretches that it finished are kept."
+            ) from fault
         finally:
             for task in running:
                 ray.cancel(task, force=True)

@@ -72,8 +72,11 @@ class Model:
         return self.name if lane == Lane.BATCH else f"{self.name}-{lane}"
 
     def workers(self, lane: Lane) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return min(cores, MOST_WORKERS) if self.busy and lane == Lane.BATCH else 1
+        return min(usable_cores(), MOST_WORKERS) if self.busy and lane == Lane.BATCH else 1
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

@@ -117,7 +117,13 @@ def _in_stride(point: Vector, low: tuple[Vector, ...], high: tuple[Vector, ...])
 
 @_compiled
 def _try_station(
-    flat: np.ndarray, frames: np.ndarray, k: int, reach_m: float, stations: np.ndarray, rights: np.ndarray, ups: np.ndarray
+    flat: np.ndarray,
+    frames: np.ndarray,
+    k: int,
+    reach_m: float,
+    stations: np.ndarray,
+    rights: np.ndarray,
+    ups: np.ndarray,
 ) -> None:
     """Several points at a time. `stations` gets NaN for those that do not lie between frame k and the next."""
     low, high = _frame(frames, k), _frame(frames, k + 1)
@@ -141,7 +147,7 @@ def _project(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each point's place along the axis, and how far it lies to the right of it and above it."""
     along, rights, ups = np.empty(len(xyz)), np.empty(len(xyz), np.float32), np.empty(len(xyz), np.float32)
-    k, last, flat = np.int64(0), len(frames) - 2, xyz.reshape(-1)
+    k, last, flat = 0, len(frames) - 2, xyz.reshape(-1)
     for first in range(0, len(xyz), RUN):
         end = min(first + RUN, len(xyz))
         # Most scans come in order, and then the last point's station is already right.
@@ -169,5 +175,9 @@ def _project(
         for i in range(np.uint64(first), np.uint64(end)):
             place = first_m + along[i] * STATION_M
             inside = (place >= 0) & (place <= length_m)
-            along[i], rights[i], ups[i] = place if inside else np.nan, rights[i] if inside else 0, ups[i] if inside else 0
+            along[i], rights[i], ups[i] = (
+                place if inside else np.nan,
+                rights[i] if inside else 0,
+                ups[i] if inside else 0,
+            )
     return along, rights, ups

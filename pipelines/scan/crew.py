@@ -1,10 +1,11 @@
-"""Who works through a scan's slabs and rings, a stretch at a time: this machine's threads, or a cluster.
+"""Who works through a scan's slabs and rings, a stretch at a time: this machine's threads and hands, or a cluster.
 
 Each finished stretch is a file. So memory does not grow with the tunnel, a stopped run carries on where it was, and a
 lost node costs only its stretch.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import islice
@@ -12,13 +13,14 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from pipelines.cluster import Cluster
+from pipelines.scan.hands import Hands
 from pipelines.scan.packing import pack, unpack
 from pipelines.scan.workers import MOST_THREADS, in_parallel
 
 Result = TypeVar("Result")
 
 STRETCH = 8
-"""Slabs or rings in a stretch: a second or so of work, which hides what a task or a file costs."""
+"""Slabs or rings in a stretch: some tenths of a second of work, which hides what a task or a file costs."""
 
 
 class Finished(Sequence[Result], Generic[Result]):
@@ -46,6 +48,7 @@ class Crew:
     folder: Path
     cluster: Cluster | None = None
     reached: Callable[[float], None] = lambda share: None
+    hands: Hands | None = None
 
     def each(self, step: str, work: Callable[[int], Result], count: int, stretch: int = STRETCH) -> Finished[Result]:
         """`work` for each number below `count`. It may be called twice for one, and must then do the same."""
@@ -56,9 +59,12 @@ class Crew:
             for k, first in enumerate(range(0, count, stretch))
         }
         left = [(path, numbers) for path, numbers in stretches.items() if not path.exists()]
-        ended = self.cluster.each(partial(_finish, work), left) if self.cluster else _in_threads(work, left)
-        for done, _ in enumerate(ended, len(stretches) - len(left) + 1):
-            self.reached(done / len(stretches))
+        others = self.cluster or self.hands
+        ended = others.each(partial(_finish, work), left) if others else _in_threads(work, left)
+        # So that no work is still under way once a stop has been passed on.
+        with closing(ended):
+            for done, _ in enumerate(ended, len(stretches) - len(left) + 1):
+                self.reached(done / len(stretches))
         return Finished(folder, count, stretch)
 
     def share(self, start: float, share: float) -> "Crew":
@@ -72,7 +78,7 @@ class Crew:
         return unpack(path.read_bytes())
 
 
-def _in_threads(work: Callable[[int], Any], stretches: list[tuple[Path, range]]) -> Iterator[None]:
+def _in_threads(work: Callable[[int], Any], stretches: list[tuple[Path, range]]) -> Generator[None, None, None]:
     results = in_parallel(work, (k for _, numbers in stretches for k in numbers))
     for path, numbers in stretches:
         _keep(path, list(islice(results, len(numbers))))

@@ -8,12 +8,12 @@ import numpy as np
 
 from pipelines.scan.centring import Likelihoods, Line, Look, Reader, Strip, fit_line
 from pipelines.scan.grid import Grid
+from pipelines.scan.prediction import predict_seams
 from pipelines.scan.ring import ROUGH_GUARD_M, Edge, Ring, Seam
 from pipelines.scan.robust import biweight, harmonics, solve, wrap
 from pipelines.scan.slabs import Slabs
 from pipelines.scan.strips import gather_strips
 from pipelines.scan.surfaces import Shell
-from pipelines.scan.template import predict_seams
 
 ROUGH_MM = 10.0
 # A line that the template only predicted must stand out more than one that was already seen.

@@ -89,8 +89,8 @@ def cells_of(points: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, n
     row, column, flat = np.empty(len(points), np.uint32), np.empty(len(points), np.uint32), points.reshape(-1)
     for i in range(len(points)):
         along, angle = flat[np.uint64(4 * i + ALONG)], flat[np.uint64(4 * i + ANGLE)]
-        row[i] = min(np.int32(along * rows), rows - 1)
-        column[i] = min(np.int32((angle + np.pi) * (columns / (2 * np.pi))), columns - 1)
+        row[i] = np.int32(min(along * rows, rows - 1))
+        column[i] = np.int32(min((angle + np.pi) * (columns / (2 * np.pi)), columns - 1))
     return row, column
 
 

@@ -11,7 +11,16 @@ from pipelines.scan.joints import Lined
 from pipelines.scan.pockets import blank_pockets
 from pipelines.scan.ring import Edge, piece_map
 from pipelines.scan.sides import CleanWall, Places, Sides, clean_wall, measure_sides
-from pipelines.scan.steps import INTER_ANGLES, Columns, Spots, inter_places, inter_spots, intra_spots, read_steps, stacked
+from pipelines.scan.steps import (
+    INTER_ANGLES,
+    Columns,
+    Spots,
+    inter_places,
+    inter_spots,
+    intra_spots,
+    read_steps,
+    stacked,
+)
 from pipelines.scan.wall import Patch, Wall
 from pipelines.scan.workers import in_parallel
 

@@ -21,7 +21,7 @@ from pydantic import BaseModel, ConfigDict
 from pipelines.scan.designs import RingDesign
 from pipelines.scan.grid import ROWS_PER_SLAB, row_places
 
-VERSION = 2
+VERSION = 3
 """Part of the cache key: raise it whenever the same input would give other files."""
 
 GEOMETRY: Final = "geometry"

@@ -79,7 +79,7 @@ def _by_slab(
         for k in range(3, -1, -1):
             steps = 1 << BITS[k]
             step = (values[k] - LOWS[k]) * (steps / SPANS[k])
-            word = word << BITS[k] | np.int32(min(step, steps - 1) if step > 0 else 0)
+            word = word << BITS[k] | int(min(step, steps - 1) if step > 0 else 0)
         words[i], own[i] = word, np.int32(slab)
     # Neighbours mostly share a slab, so they are counted and moved in runs.
     ends = np.append(np.flatnonzero(own[1:] != own[:-1]) + 1, len(own))

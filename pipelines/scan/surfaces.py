@@ -146,9 +146,7 @@ def _fit_surface(
         residual = relief - terms @ coefficients
         on_face = weights > 0
         if on_face.any():
-            unevenness = np.sqrt(
-                max(spread(residual[on_face]) ** 2 - median(noise[on_face]), LEAST_UNEVENNESS_MM**2)
-            )
+            unevenness = np.sqrt(max(spread(residual[on_face]) ** 2 - median(noise[on_face]), LEAST_UNEVENNESS_MM**2))
     behind = np.sum(residual > 4 * np.sqrt(variance) + 2)
     trusted = bool(on_face.sum() >= LEAST_CELLS and behind < MOST_BEHIND * on_face.sum())
     return Surface(middle, coefficients, covariance, float(unevenness), trusted), on_face & trusted

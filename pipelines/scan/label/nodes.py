@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from models.points.inputs import SLOPES
 from pipelines.scan.label.planes import BY_ALONG, BY_ANGLE, FLAT, LEVEL, TILE_ROWS, TOLERANCE, fit_planes
 from pipelines.scan.slabs import ALONG, ANGLE, RADIUS, SHADE
 
@@ -18,7 +19,7 @@ VOXEL_M = 1 / (TILE_ROWS * SPLIT)
 LAYERS = 128
 """Of voxels, from a tile's plane. Layer 0 is on the plane; those over 2.6 m away share a number with nearer ones."""
 KEYS_PER_TILE = SPLIT * SPLIT * LAYERS
-TRAITS = 5
+TRAITS = SLOPES
 """What is known of a point: its place along, round and out, in voxels; its height over its tile's plane, in
 tolerances up to three; and its shade."""
 OUT, HEIGHT, TONE = 2, 3, 4

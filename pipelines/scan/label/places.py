@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from models.classes import WALL_CLASSES, PointClass
+from models.classes import PointClass
 from pipelines.scan.grid import Grid
 from pipelines.scan.joints import Lined
 from pipelines.scan.label.stored import RING_SHIFT, SEGMENT_SHIFT
+from pipelines.scan.label.verdicts import IS_FITTING
 from pipelines.scan.ring import ROUGH_GUARD_M, Edge
 from pipelines.scan.robust import wrap
 from pipelines.scan.slabs import ALONG, ANGLE, RADIUS
 
 JOINT, LINING = int(PointClass.JOINT), int(PointClass.LINING)
-IS_WALL = np.isin(np.arange(len(PointClass)), WALL_CLASSES)
 INTER, INTRA = 0, 1
 # A joint without a groove has no width of its own, and people draw it about this wide.
 NARROWEST_MM = 8.0
@@ -121,7 +121,7 @@ def _mark(
         along, angle, label = points[i, ALONG], points[i, ANGLE], labels[i]
         column = min(int((angle + np.pi) * (len(bed_m) / (2 * np.pi))), len(bed_m) - 1)
         past, short = along - faces_m[0, column], faces_m[1, column] - along
-        if past < 0 or short <= 0 or not IS_WALL[label] or points[i, RADIUS] < bed_m[column]:
+        if past < 0 or short <= 0 or IS_FITTING[label] or points[i, RADIUS] < bed_m[column]:
             continue
         seam, face = ring.nearest_seam[column], 1 if short < past else 0
         turn = angle - seams[seam, 0] - seams[seam, 1] * (along - middle_m)

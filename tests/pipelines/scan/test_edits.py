@@ -9,9 +9,9 @@ from pipelines.scan.chain import Face
 from pipelines.scan.designs import shipped_designs
 from pipelines.scan.edits import Spot, WallEdit, edited_rings, edited_seams, held_to_edits
 from pipelines.scan.grid import Grid
+from pipelines.scan.prediction import predict_seams
 from pipelines.scan.ring import Edge, Ring, Seam, with_cuts
 from pipelines.scan.seams import SeamCandidates
-from pipelines.scan.template import predict_seams
 
 GRID, DESIGN = Grid(2.75), shipped_designs()[0]
 NO_FACES = np.empty(0, [(name, float) for name in ("along_m", "score")])
