@@ -64,8 +64,8 @@ def cloud(points: pd.DataFrame, colour_by: str, chosen_ring: int | None, up: str
     for name, members, marker in groups:
         if members.any():
             style = {"type": "scatter3d", "mode": "markers", "marker": {"size": 1.8} | marker, "hoverinfo": "skip"}
-            style |= {"name": name, "showlegend": "colorbar" not in marker}
-            figure.data.append(dict(zip("xyz", local[members].T, strict=True)) | style)
+            legend = {"name": name, "showlegend": "colorbar" not in marker}
+            figure.data.append({**dict(zip("xyz", local[members].T, strict=True)), **style, **legend})
     return figure
 
 

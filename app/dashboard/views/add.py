@@ -94,10 +94,8 @@ def _scan_fields(reverse: bool) -> ScanSettings:
     designs = {design.name: design for design in all_designs(data.workspace())}
     left, right = st.columns(2)
     design = left.selectbox("Ring design", list(designs), index=None, placeholder="Found from the scan")
-    usual, quicker = (
-        list(LABELLERS).index(ScanSettings().labels),
-        "Geometry is quicker, and knows no classes of fitting.",
-    )
+    usual = list(LABELLERS).index(ScanSettings().labels)
+    quicker = "Geometry is quicker, and knows no classes of fitting."
     labels = right.selectbox("Point labels", list(LABELLERS), usual, LABELLERS.__getitem__, help=quicker)
     left, right = st.columns(2)
     units = left.selectbox("Units", get_args(Units), index=None, placeholder="The file's own, else metres")

@@ -19,6 +19,7 @@ from pipelines.reports.ticks import round_ticks
 from pipelines.synopsis import Synopsis
 
 HEIGHT = 112
+Pair = tuple[float, float]
 LABEL = 6.5
 MOST_POINTS = 900
 # Enough of the wall's surroundings for a groove, without a bracket flattening the step.
@@ -28,21 +29,14 @@ MARGIN_MM = 8
 class Axes:
     """A drawing with a frame, in which things are placed by their values."""
 
-    def __init__(
-        self, paper: Paper, size: tuple[float, float], x: Sequence[float], y: Sequence[float], left: float = 32
-    ):
-        self.drawing, self._font, self._x, self._y = (
-            Drawing(*size, initialFontName=paper.fonts.regular),
-            paper.fonts.regular,
-            x,
-            y,
-        )
+    def __init__(self, paper: Paper, size: Pair, x: Pair, y: Pair, left: float = 32):
+        self.drawing = Drawing(*size, initialFontName=paper.fonts.regular)
+        self._font, self._x, self._y = paper.fonts.regular, x, y
         self._across, self._up = (left, size[0] - 14), (14, size[1] - 12)
 
     def at(self, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        return np.interp(np.asarray(x, float), self._x, self._across), np.interp(
-            np.asarray(y, float), self._y, self._up
-        )
+        across = np.interp(np.asarray(x, float), self._x, self._across)
+        return across, np.interp(np.asarray(y, float), self._y, self._up)
 
     def line(self, x: Sequence[float], y: Sequence[float], colour: Color, width: float = 0.5, **style: object) -> None:
         (x0, x1), (y0, y1) = self.at(x, y)

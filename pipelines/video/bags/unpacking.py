@@ -3,8 +3,7 @@
 import bz2
 from collections.abc import Callable
 from functools import partial
-from io import BytesIO
-from typing import IO
+from io import BufferedIOBase, BytesIO
 
 import lz4.frame
 from backports import zstd
@@ -19,7 +18,7 @@ class OversizedError(Exception):
     """Not damage, to be passed over: the frames in such a block may be all that there are."""
 
 
-def unpack(opener: Callable[..., IO[bytes]], packed: bytes, *_: object) -> bytes:
+def unpack(opener: Callable[..., BufferedIOBase], packed: bytes, *_: object) -> bytes:
     with opener(BytesIO(packed)) as file:
         content = file.read(MOST_BLOCK_BYTES + 1)
     if len(content) > MOST_BLOCK_BYTES:

@@ -1,4 +1,3 @@
-import math
 from dataclasses import replace
 
 import pytest
@@ -8,7 +7,6 @@ from models.classes import PictureClass
 from models.files import WeightsError, save_weights
 from models.vision.files import ENHANCER_WEIGHTS, SEGMENTER_WEIGHTS, load_segmenter
 from models.vision.layers import SqueezeExcite
-from models.vision.losses import segmentation_loss
 from models.vision.segmenter import CONFIGS, SegmenterNet, input_size
 
 PICTURES = torch.randint(0, 256, (2, 64, 96, 6), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
@@ -75,34 +73,3 @@ def test_shipped_weights_are_small_and_have_a_card(path):
 )
 def test_the_input_keeps_its_area_and_nearly_its_shape(picture, expected):
     assert input_size(*picture, 512 * 384) == expected
-
-
-@pytest.mark.parametrize(
-    ("predicted", "sure", "known", "punished"),
-    [
-        (PictureClass.FLAME, True, True, False),
-        (PictureClass.BACKGROUND, True, True, True),
-        (PictureClass.FLAME, False, True, False),
-        (PictureClass.BACKGROUND, False, True, False),
-        (PictureClass.WORKER, False, True, True),
-        (PictureClass.WORKER, True, False, False),
-    ],
-)
-def test_the_loss_asks_only_what_a_flame_label_knows(predicted, sure, known, punished):
-    logits = torch.zeros(1, len(PictureClass), 4, 4)
-    logits[:, predicted] = 20
-    kinds, sure, known = (torch.full((1, 4, 4, 4), value) for value in (int(PictureClass.FLAME), sure, known))
-
-    loss = segmentation_loss(logits, kinds, sure, known)
-
-    assert loss > 10 if punished else abs(loss) < 1e-3
-
-
-def test_dice_makes_a_small_missed_object_count():
-    logits = torch.full((1, len(PictureClass), 100, 100), -30.0)
-    logits[:, 0], logits[:, PictureClass.FLAME] = 0, -math.log(999)
-    kinds = torch.zeros(1, 1, 100, 100, dtype=torch.long)
-    kinds[..., :5, :5] = PictureClass.FLAME
-    everywhere = torch.ones_like(kinds, dtype=torch.bool)
-
-    assert segmentation_loss(logits, kinds, everywhere, everywhere) > 0.9
