@@ -2,7 +2,7 @@
 
     .venv/bin/python benchmarks/scan.py FOLDER [--lengths 12 50 500] [--spacing 5]
 
-FOLDER keeps the scans between runs: 16 MB a metre, and the analysis needs 14 MB a metre more while it runs.
+FOLDER keeps the scans between runs: 24 MB a metre, and the analysis needs 20 MB a metre more while it runs.
 The `served` route calls the networks through TorchServe, as the dashboard's worker does.
 """
 
@@ -11,16 +11,14 @@ import json
 import os
 import subprocess
 import sys
-import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import laspy
 import numpy as np
 import open3d
-import psutil
 
 from pipelines.predictors import SERVER_VARIABLE
 from pipelines.simulate.files import write_scan
@@ -63,31 +61,23 @@ def open3d_rate(path: Path) -> float:
 
 
 def analyze(path: Path, scratch: Path, *options: str, **variables: str) -> tuple[float, float, dict]:
-    """Seconds from launch to exit, the peak memory of all its processes together in GiB, and the summary."""
+    """Seconds from launch to exit, peak memory in GiB, and the summary."""
     command = [Path(sys.executable).with_name("tunnelscope"), "analyze", path, "--out", scratch / "out", *options]
     environment = os.environ | variables | {"TUNNELSCOPE_WORKSPACE": str(scratch / "workspace")}
     started = time.perf_counter()
-    process, peak, ended = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL), [0], threading.Event()
-
-    def watch_memory() -> None:
-        while not ended.wait(0.1):
-            with suppress(psutil.Error):
-                peak[0] = max(peak[0], sum(it.memory_info().rss for it in (process, *process.children())))
-
-    threading.Thread(target=watch_memory).start()
-    _, status = os.waitpid(process.pid, 0)
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
-    ended.set()
     if status:
         sys.exit(f"analyze failed on {path}")
-    return seconds, peak[0] / 2**30, json.loads((scratch / "out" / "summary.json").read_text(encoding="utf-8"))
+    return seconds, usage.ru_maxrss / 2**20, json.loads((scratch / "out" / "summary.json").read_text(encoding="utf-8"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--lengths", type=int, nargs="+", default=[12, 50, 500], metavar="M")
-    parser.add_argument("--spacing", type=float, default=5, metavar="MM", help="5 gives 0.7 M points a metre")
+    parser.add_argument("--spacing", type=float, default=5, metavar="MM", help="5 gives 1 M points a metre")
     parser.add_argument("--routes", nargs="+", choices=ROUTES, default=["geometry", "default", "served"])
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:

@@ -19,7 +19,6 @@ from pipelines.scan.crew import Crew
 from pipelines.scan.drawing import draw_wall
 from pipelines.scan.edits import on_wall
 from pipelines.scan.grid import Grid
-from pipelines.scan.hands import hired
 from pipelines.scan.inference import INFERRED
 from pipelines.scan.label.labelling import judge_scan
 from pipelines.scan.label.places import Lines
@@ -43,9 +42,6 @@ from serving.folder import ServerFolder
 
 # The system's record of when it started wavers when its clock is set.
 SAME_BOOT_S = 30
-# A smaller scan is done before spare processes have made up for their start.
-HANDS_FROM_POINTS = 15_000_000
-TEXT_BYTES_A_POINT = 40
 
 
 def measure_scan(
@@ -73,10 +69,8 @@ def measure_scan(
         loader.submit(import_module, "open3d")
         if networks and not cluster:
             loader.submit(networks.load)
-        points = sum(source.count or source.path.stat().st_size // TEXT_BYTES_A_POINT for source in sources)
-        hands = stack.enter_context(hired()) if points > HANDS_FROM_POINTS and not cluster else None
         clock = Clock(progress)
-        summary = _measure(sources, settings, out, Crew(work, cluster, clock.reach, hands), clock, networks)
+        summary = _measure(sources, settings, out, Crew(work, cluster, clock.reach), clock, networks)
     summary = summary.model_copy(update={"notes": (*remarks, *summary.notes)})
     (out / "summary.json").write_text(summary.model_dump_json(), encoding="utf-8")
     return ScanResult(out)

@@ -1,4 +1,4 @@
-"""Who works through a scan's slabs and rings, a stretch at a time: this machine's threads and hands, or a cluster.
+"""Who works through a scan's slabs and rings, a stretch at a time: this machine's threads, or a cluster.
 
 Each finished stretch is a file. So memory does not grow with the tunnel, a stopped run carries on where it was, and a
 lost node costs only its stretch.
@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from pipelines.cluster import Cluster
-from pipelines.scan.hands import Hands
 from pipelines.scan.packing import pack, unpack
 from pipelines.scan.workers import MOST_THREADS, in_parallel
 
@@ -48,7 +47,6 @@ class Crew:
     folder: Path
     cluster: Cluster | None = None
     reached: Callable[[float], None] = lambda share: None
-    hands: Hands | None = None
 
     def each(self, step: str, work: Callable[[int], Result], count: int, stretch: int = STRETCH) -> Finished[Result]:
         """`work` for each number below `count`. It may be called twice for one, and must then do the same."""
@@ -59,8 +57,7 @@ class Crew:
             for k, first in enumerate(range(0, count, stretch))
         }
         left = [(path, numbers) for path, numbers in stretches.items() if not path.exists()]
-        others = self.cluster or self.hands
-        ended = others.each(partial(_finish, work), left) if others else _in_threads(work, left)
+        ended = self.cluster.each(partial(_finish, work), left) if self.cluster else _in_threads(work, left)
         # So that no work is still under way once a stop has been passed on.
         with closing(ended):
             for done, _ in enumerate(ended, len(stretches) - len(left) + 1):

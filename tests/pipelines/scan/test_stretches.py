@@ -5,10 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
 import pytest
 
-from pipelines.scan import analyse, hands, workers
 from pipelines.scan.analyse import measure_scan
 from pipelines.scan.chain import Face
 from pipelines.scan.crew import Crew
@@ -50,23 +48,7 @@ def test_finished_stretches_are_not_done_again(tmp_path):
     assert sorted(done) == list(range(16, 30))
 
 
-def test_hands_share_the_work_and_what_a_lost_one_held_is_done_all_the_same(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
-    own, before = os.getpid(), psutil.Process().children()
-
-    def fails_everywhere(k):
-        raise KeyError(k)
-
-    with hands.hired() as hired:
-        crew = Crew(tmp_path, hands=hired)
-        assert len(set(crew.each("shared", lambda k: os.getpid(), 40))) == 2
-        assert list(crew.each("lost", lambda k: k if os.getpid() == own else os._exit(9), 40)) == list(range(40))
-        with pytest.raises(KeyError):
-            crew.each("faulty", fails_everywhere, 40)
-    assert psutil.Process().children() == before
-
-
-def test_a_scan_stopped_in_every_stage_ends_with_the_same_files(tmp_path, monkeypatch):
+def test_a_scan_stopped_in_every_stage_ends_with_the_same_files(tmp_path):
     scan, stopped = save(tmp_path, *Drawn(length_m=9.0, spacing_m=0.014).points()), []
 
     def run(name, progress=lambda share, text: None):
@@ -92,6 +74,3 @@ def test_a_scan_stopped_in_every_stage_ends_with_the_same_files(tmp_path, monkey
     os.utime(tmp_path / "stopped", (0, 0))
     stopped.append("a restart")
     assert "read" in run("stopped")[0].summary().seconds
-
-    monkeypatch.setattr(analyse, "HANDS_FROM_POINTS", 0)
-    assert run("with hands")[1] == whole[1]
