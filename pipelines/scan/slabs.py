@@ -1,5 +1,6 @@
 """The unrolled points on disk, a file for each metre of tunnel, so that memory does not grow with its length."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,14 +58,24 @@ def spill(files: tuple[SampledFile, ...], axis: Axis, folder: Path, on_points: C
             return _by_slab(along, angle, radius, radius, 0.0, 0.0, len(counts))
         return _by_slab(along, angle, radius, chunk.intensity, file.shade[0], 1 / file.shade[1], len(counts))
 
-    for points, sizes in in_parallel(unroll, ((chunk, file) for file in files for chunk in file.chunks())):
-        ends = np.cumsum(sizes)
-        for slab in np.flatnonzero(sizes):
-            with (folder / f"points-{slab}").open("ab") as file:
-                file.write(points[ends[slab] - sizes[slab] : ends[slab]].data)
-        counts += sizes
-        on_points(int(counts.sum()))
+    def placed() -> Iterator[tuple[Path, int, np.ndarray]]:
+        for points, sizes in in_parallel(unroll, ((chunk, file) for file in files for chunk in file.chunks())):
+            ends = np.cumsum(sizes)
+            for slab in np.flatnonzero(sizes):
+                yield folder / f"points-{slab}", int(counts[slab]), points[ends[slab] - sizes[slab] : ends[slab]]
+            counts[:] += sizes
+            on_points(int(counts.sum()))
+
+    # Writing takes longer than unrolling, so it is shared out too.
+    for _ in in_parallel(lambda part: _write_at(*part), placed()):
+        pass
     return Slabs(folder, counts)
+
+
+def _write_at(path: Path, first: int, points: np.ndarray) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+        file.seek(first * points.itemsize)
+        file.write(points.data)
 
 
 @numba.njit(cache=True, nogil=True)
