@@ -41,13 +41,9 @@ def tuned_process() -> Iterator[None]:
         sys.setswitchinterval(before_s)
 
 
-def thread_count() -> int:
-    return min(usable_cores(), MOST_THREADS)
-
-
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """Like `map`, in order, with only a few items taken ahead, so that memory does not grow with their number."""
-    threads = thread_count()
+    threads = min(usable_cores(), MOST_THREADS)
     pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
     try:
         for item in items:

@@ -1,7 +1,7 @@
 """Labelling a whole scan: the networks judge its nodes, and then each slab's points get their labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -46,9 +46,9 @@ def judge_scan(slabs: Slabs, sections: Sections, has_intensity: bool, networks: 
         return None
     described = crew.share(0.2, 0.1).each("features", features, len(slabs))
     count = block_count(len(slabs))
-    # The networks leave other threads free, and a hand would need half a gigabyte for its own copy of torch.
-    judges = replace(crew, hands=None).share(0.3, 0.7)
-    blocks = judges.each("verdicts", lambda k: judge_block(k, described, networks), count, 8 // BLOCK_SLABS)
+    blocks = crew.share(0.3, 0.7).each(
+        "verdicts", lambda k: judge_block(k, described, networks), count, 8 // BLOCK_SLABS
+    )
     return Judged(nodes, described, blocks)
 
 
