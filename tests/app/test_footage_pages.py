@@ -51,10 +51,8 @@ def test_clicking_an_event_seeks_the_player_and_shows_its_frame_and_report(langu
         assert 2 <= position_s(page) < 6
     expect(page.locator(".overlay [data-class=flame] rect")).to_be_visible()
     expect(page.locator(".segmented [data-class=flame] path")).to_be_visible()
-    for panel in ("original", "segmented"):
+    for panel in ("original", "enhanced", "segmented"):
         expect(page.locator(f".{panel} img")).to_have_js_property("naturalWidth", 320)
-    with page.expect_response(lambda response: "/enhanced?" in response.url and response.ok):
-        page.get_by_label("Enhanced").check()
 
     report = page.get_by_label("Scene report", exact=True)
     expect(report.locator("mark.moved")).to_have_text("a flame")

@@ -2,6 +2,8 @@
 const WINDOW_S = 20;
 // While the video plays, the stills follow at this pace.
 const STILLS_EVERY_MS = 1000;
+// The other stills wait this long for the enhanced one, so that it does not blink.
+const ENHANCED_WITHIN_MS = 200;
 // Browsers round a position down to the microsecond, which would show the frame before the one asked for.
 const NUDGE_S = 0.001;
 
@@ -20,7 +22,6 @@ class Player {
       const { left, width } = click.currentTarget.getBoundingClientRect();
       this.seek(((click.clientX - left) / width) * this.data.duration_s);
     };
-    this.find(".original input").onchange = () => this.redraw();
     this.find(".stamp").hidden = !data.simulated;
     if (!data.picture) this.load(data);
     new ResizeObserver(() => this.redraw()).observe(root);
@@ -192,32 +193,39 @@ class Player {
     };
   }
 
-  // Both change together, once the pictures have come, so that they always show one frame.
+  // They never show different frames. A slow enhancer leaves its own panel empty, and holds up no other.
   async showStills(frame, unknown) {
     const soon = !this.video.paused && performance.now() - this.stillsAtMs < STILLS_EVERY_MS;
     if (!frame || frame === this.stillsOf || this.loading || soon) return;
     [this.loading, this.stillsOf, this.stillsAtMs] = [true, frame, performance.now()];
-    const brighten = this.find(".original input").checked;
-    const [taken, enhanced] = await Promise.all(
-      ["still", ...(brighten ? ["enhanced"] : [])].map(async (route) => {
-        const response = await fetch(`${this.data.media}/${route}?time_s=${frame.time_s}`).catch(() => null);
-        return response?.ok ? URL.createObjectURL(await response.blob()) : null;
-      }),
-    ).finally(() => (this.loading = false));
-    const unanswered = brighten && !enhanced;
-    for (const [panel, url] of Object.entries({ original: enhanced ?? taken, segmented: taken })) {
-      const image = this.find(`.${panel} img`);
-      URL.revokeObjectURL(image.src);
-      if (url) image.src = url;
-      else image.removeAttribute("src");
-    }
+    const [taken, enhanced] = ["still", "enhanced"].map((route) =>
+      fetch(`${this.data.media}/${route}?time_s=${frame.time_s}`)
+        .then((response) => (response.ok ? response.blob() : null))
+        .catch(() => null),
+    );
+    const late = new Promise((resolve) => setTimeout(resolve, ENHANCED_WITHIN_MS));
+    const [picture, brightened] = await Promise.all([taken, Promise.race([enhanced, late])]);
+    this.loading = false;
+    this.showStill("original", picture);
+    this.showStill("enhanced", brightened);
+    this.showStill("segmented", picture, unknown);
     drawObjects(this.find(".segmented svg"), unknown ? null : frame, this.data.picture ? LABEL_PX : SMALL_LABEL_PX);
-    this.find(".original .veil span").textContent = unanswered ? "No answer from the model server" : "";
-    this.find(".segmented .veil span").textContent = unknown;
     this.find(".moment").textContent = frame.when;
     this.find(".scene").textContent = unknown ? "" : frame.scene_words;
-    // The model server may still be starting.
-    if (unanswered) setTimeout(() => this.stillsOf === frame && (this.stillsOf = undefined), 2 * STILLS_EVERY_MS);
+    if (brightened) return;
+    const answer = await enhanced;
+    if (this.stillsOf !== frame) return;
+    this.showStill("enhanced", answer, answer ? "" : "No answer from the model server");
+    // It may still be starting.
+    if (!answer) setTimeout(() => this.stillsOf === frame && (this.stillsOf = undefined), 2 * STILLS_EVERY_MS);
+  }
+
+  showStill(panel, blob, veil = "") {
+    const image = this.find(`.${panel} img`);
+    URL.revokeObjectURL(image.src);
+    if (blob) image.src = URL.createObjectURL(blob);
+    else image.removeAttribute("src");
+    this.find(`.${panel} .veil span`).textContent = veil;
   }
 }
 
