@@ -22,6 +22,7 @@ from pipelines import correcting
 from pipelines.control import handling
 from pipelines.control.alarms import current_alarms
 from pipelines.inspection import ResultsUnavailableError, read_inspection
+from pipelines.predictors import workspace_server
 from pipelines.reports.export import output_files
 from pipelines.request import Options, Request
 from pipelines.scan.settings import ScanSettings
@@ -200,7 +201,8 @@ class Kills:
         trial.counts["decisions confirmed, and found"] = len(trial.decided)
 
     def kill_torchserve_as_it_starts(self):
-        """The job that waits for it must not need Retry."""
+        """The job that waits for it must not need Retry. Two deaths in a row while it starts would count as a fault."""
+        until(workspace_server(self.trial.workspace).addresses_file.exists, "TorchServe to be ready")
         before = self.trial.counts.copy()
         self.await_moment("TorchServe")
         for _ in range(2):
