@@ -1,6 +1,6 @@
 """Time the dashboard's pages and selections in Chromium, with 40 km (33,000 rings) in 100 inspections stored.
 
-    .venv/bin/python benchmarks/pages.py FOLDER [--rings 33000] [--inspections 100] [--layouts spread whole]
+    .venv/bin/python -m benchmarks.pages FOLDER [--rings 33000] [--inspections 100] [--layouts spread whole]
 
 FOLDER keeps the workspaces between runs, about 1 GB. In `spread`, each inspection has 400 m of scan and of video. In
 `whole`, one has all of the scan and the others the video. A time runs from the click to the last change of the page.
@@ -23,9 +23,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from long_line import RINGS_IN_REPEAT, Pattern, detailed, match_surveys, store_line
 from playwright.sync_api import Locator, Page, sync_playwright
 
+from benchmarks.long_line import RINGS_IN_REPEAT, Pattern, detailed, match_surveys, store_line
 from pipelines.reports.overview import prepare_overview
 from pipelines.store import derived, inspections
 from pipelines.store.workspace import WORKSPACE_VARIABLE, Workspace

@@ -13,10 +13,11 @@ from pipelines import spans
 from pipelines.change.comparison import Comparison
 from pipelines.change.history import changed_joints, comparisons_of
 from pipelines.errors import TunnelscopeError
+from pipelines.facts import Hazard
 from pipelines.grading import WELL_MEASURED_SHARE, Status
 from pipelines.store import inspections
 from pipelines.store.workspace import Workspace
-from pipelines.synopsis import Hazard, Synopsis, synopsis_of
+from pipelines.synopsis import Synopsis, synopsis_of
 
 # Surveys that abut, and rings that do, leave no gap worth the name.
 ABUTTING_M = 0.05

@@ -9,7 +9,8 @@ import numpy as np
 
 from pipelines import spans
 from pipelines.change.steps import Course
-from pipelines.synopsis import Hazard, Synopsis
+from pipelines.facts import Hazard
+from pipelines.synopsis import Synopsis
 
 # A hazard's range ends where the camera's view did, and no two runs stop on the same spot.
 SLACK_M = 0.5

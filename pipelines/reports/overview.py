@@ -130,8 +130,8 @@ def overview_of(workspace: Workspace, synopses: Sequence[Synopsis], only: Collec
     states = np.full(len(table), State.OPEN.value, object)
     rows = table.groupby("inspection").indices
     for own, decided in states_of(workspace, inspections).items():
-        for row, hazard in zip(rows.get(own, ()), table["id"].iloc[rows.get(own, [])].tolist(), strict=True):
-            states[row] = decided.get(hazard, State.OPEN.value)
+        own_rows = np.asarray(rows.get(own, []), int)
+        states[own_rows] = [decided.get(hazard, State.OPEN.value) for hazard in table["id"].iloc[own_rows].tolist()]
     superseded = table["superseded_by"].isin(inspections)
     closed = np.isin(states, [state.value for state in State if state.closed])
     table = table.assign(state=states, superseded=superseded, open=~superseded & ~closed)

@@ -1,6 +1,5 @@
 """The unrolled points on disk, a file for each metre of tunnel, so that memory does not grow with its length."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,7 +72,8 @@ def spill(files: tuple[SampledFile, ...], axis: Axis, folder: Path, on_points: C
 
 
 def _write_at(path: Path, first: int, points: np.ndarray) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+    path.touch()
+    with path.open("r+b") as file:
         file.seek(first * points.itemsize)
         file.write(points.data)
 

@@ -10,9 +10,10 @@ from app.dashboard.look import LEVEL
 from app.dashboard.markup import Badge
 from app.dashboard.views.reports import show_report
 from pipelines.chainage import format_chainage
+from pipelines.facts import views_m
 from pipelines.line import Sighted
 from pipelines.reports.footage import clock_words, findings
-from pipelines.synopsis import Synopsis, views_m
+from pipelines.synopsis import Synopsis
 from pipelines.video.footage import Footage
 
 

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 
 from pipelines.change.hazards import follow_hazards, same_in
+from pipelines.facts import Hazard, Watched
 from pipelines.limits import default_limits
-from pipelines.synopsis import Hazard, Watched
 
 
 def hazard(at_m, kind="seepage", level="low", reach_m=3):
