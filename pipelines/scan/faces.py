@@ -28,8 +28,8 @@ APART_M = 0.1
 LEAST_SCORE = 0.04
 # A band shows all the way round, and is narrower than any ring.
 BAND_SCORE, THINNEST_BAND_MM, WIDEST_BAND_M = 0.4, 1.0, 0.68
-# A band that the labels took out leaves a gap, whose ragged edge looks faintly like a joint.
-GAP_ROWS, GAP_FILLED, CLEAR_BESIDE_GAP = 10, 0.2, 0.6
+# A band that the labels took out leaves a gap. Its edge looks like a joint, and has no wall beyond to measure against.
+GAP_ROWS, GAP_FILLED = 10, 1 / 3
 
 
 def face_candidates(
@@ -60,7 +60,7 @@ def face_candidates(
     rows = np.sort(peaks(total / seen, LEAST_SCORE, APART_M / PIXEL_M))
     # Profiles far apart bring only the odd row into view, and cannot say where between them a joint is.
     rows = rows[uniform_filter1d(sectors_in_view, 21)[rows] > 0.3 * maximum_filter1d(sectors_in_view, 21)[rows]]
-    rows = rows[(total[rows] / seen[rows] > CLEAR_BESIDE_GAP) | ~_beside_gap(patch, rows)]
+    rows = rows[~_beside_gap(patch, rows)]
 
     found = np.zeros(len(rows), CANDIDATE)
     found["along_m"], found["score"] = patch.along_m[rows], total[rows] / seen[rows]
@@ -90,7 +90,7 @@ def without_bands(candidates: np.ndarray) -> np.ndarray:
 
 
 def _beside_gap(patch: Patch, rows: np.ndarray) -> np.ndarray:
-    """Whether nearly all of the wall is missing on one side of each row."""
+    """Whether most of the wall is missing on one side of each row."""
     filled = uniform_filter1d(np.count_nonzero(patch.count, axis=1).astype(float), GAP_ROWS)
     sides = filled.take([rows - GAP_ROWS, rows + GAP_ROWS], mode="clip")
     return sides.min(axis=0) < GAP_FILLED * sides.max(axis=0)

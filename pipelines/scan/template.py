@@ -16,8 +16,9 @@ USUAL_KEY_LEAN = 0.1
 # What chance scores, and what it costs when a joint that should be in plain view is not there.
 CHANCE, ABSENT = 0.25, 0.2
 LEAST_VALUE = 0.55
-# The key's place is known when no other comes within this of the best.
-LEAST_LEAD = 0.25
+# The key's place is known when no other comes within this of the best, by the length of ring in view. In a short piece
+# a pocket's edge is as long as a joint, so more is asked.
+LEAST_LEAD_BY_WIDTH_M = (0.25, 0.6), (1.0, 0.25)
 # Without a design, only a line that shows along nearly its whole length is taken for a joint.
 SURE_ALONE = 0.72
 # No segment is narrower, so of two lines this close one is something else.
@@ -73,7 +74,7 @@ def lay_out(ring: Ring, found: SeamCandidates, design: RingDesign | None) -> Rin
     fit = match(found, design) if design else NO_MATCH
     if fit.value < LEAST_VALUE:
         return _without_design(ring, found, np.flatnonzero(found.score >= SURE_ALONE))
-    if fit.lead < LEAST_LEAD:
+    if fit.lead < np.interp(ring.width_m, *LEAST_LEAD_BY_WIDTH_M):
         return _without_design(ring, found, np.sort(fit.candidates[fit.candidates >= 0]))
     met = fit.candidates >= 0
     angles = found.about_axis(np.where(met, found.angle[fit.candidates], fit.angles))
