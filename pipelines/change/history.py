@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -37,10 +38,13 @@ def series(synopses: Iterable[Synopsis]) -> list[list[Synopsis]]:
 
 
 def earlier_than(after: Synopsis, synopses: Iterable[Synopsis]) -> list[Synopsis]:
-    """Those of its track that may be of the same stretch, latest first."""
+    """Those of its track that may be of the same stretch: by how well they can be compared, then latest first."""
     (track,) = (track for track in series({after, *synopses}) if after in track)
     before = [it for it in reversed(track[: track.index(after)]) if not it.fault]
-    return [it for it in before if _shared_m(it, after) is not None or _filmed_alike(it, after)]
+    scanned = [it for it in before if _shared_m(it, after) is not None]
+    filmed = {it: metres for it in before if it not in scanned and (metres := _filmed_alike_m(it, after))}
+    # A run of the next stretch shares only what either camera saw beyond its own end.
+    return scanned + sorted(filmed, key=lambda it: filmed[it] <= 2 * after.limits.camera_view_m)
 
 
 def comparisons(track: Sequence[Synopsis], stated: Statements) -> Iterator[Comparison]:
@@ -109,5 +113,6 @@ def _shared_m(before: Synopsis, after: Synopsis) -> tuple[float, float] | None:
     return (low_m, high_m) if high_m - low_m >= LEAST_OVERLAP_M else None
 
 
-def _filmed_alike(before: Synopsis, after: Synopsis) -> bool:
-    return any(one.from_m < other.to_m and other.from_m < one.to_m for one in before.watched for other in after.watched)
+def _filmed_alike_m(before: Synopsis, after: Synopsis) -> float:
+    pairs = product(before.watched, after.watched)
+    return sum(max(min(one.to_m, other.to_m) - max(one.from_m, other.from_m), 0) for one, other in pairs)

@@ -77,7 +77,7 @@ def _chosen(synopses: Sequence[Synopsis]) -> tuple[Synopsis | None, Synopsis]:
         paired = (it for it in sorted(newest, key=lambda it: not it.scan) if earlier_than(it, synopses))
         after = next(paired, newest[0])
     del by_id[after.record.id]
-    earlier = sorted(earlier_than(after, synopses), key=lambda it: not (it.scan and after.scan))
+    earlier = earlier_than(after, synopses)
     before = by_id.get(st.query_params.get("before", "")) or next(iter(earlier), None)
 
     def choice(name: str, label: str, options: Sequence[Synopsis], chosen: Synopsis | None, kept: dict) -> None:

@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
 from pipelines.chainage import Anchor
 from pipelines.change import comparison
 from pipelines.change.comparison import Comparison
-from pipelines.change.history import changed_joints, comparisons_of
+from pipelines.change.history import changed_joints, comparisons_of, earlier_than
 from pipelines.change.matching import SameRing
 from pipelines.change.stated import state_same_ring
 from pipelines.change.trends import rates, steps_through_time
+from pipelines.facts import Watched
 from pipelines.store import inspections
 from pipelines.synopsis import synopsis_of
 from tests.surveys import lining, stored
@@ -28,6 +31,19 @@ def test_each_survey_is_held_against_the_latest_earlier_one_at_every_place(works
     monkeypatch.delattr(comparison, "compare_scans")
     changed = changed_joints(comparisons_of(workspace, synopses)).groupby("after")["ring"].agg(set)
     assert changed.to_dict() == {synopses[2].record.id: {105, 106}, synopses[0].record.id: {130, 131}}
+
+
+@pytest.mark.parametrize("scanned", [True, False])
+def test_the_same_stretch_comes_before_a_later_neighbour_that_only_saw_into_it(workspace, scanned):
+    def run(name, year, from_m, to_m, scanned):
+        made = stored(workspace, name, lining(), year)
+        watched = (Watched(number=0, from_m=from_m, to_m=to_m, usable=True),)
+        return replace(made, watched=watched, scan=made.scan if scanned else None)
+
+    same, neighbour = run("same", 2024, 0, 106, scanned), run("next", 2025, 100, 206, False)
+    after, apart = run("later", 2026, 0, 106, scanned), run("apart", 2025, 300, 400, False)
+
+    assert earlier_than(after, [same, neighbour, apart]) == [same, neighbour]
 
 
 def test_a_trend_follows_a_step_through_surveys_in_either_direction(workspace):
