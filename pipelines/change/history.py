@@ -41,7 +41,7 @@ def earlier_than(after: Synopsis, synopses: Iterable[Synopsis]) -> list[Synopsis
     """Those of its track that may be of the same stretch: by how well they can be compared, then latest first."""
     (track,) = (track for track in series({after, *synopses}) if after in track)
     before = [it for it in reversed(track[: track.index(after)]) if not it.fault]
-    scanned = [it for it in before if _shared_m(it, after) is not None]
+    scanned = [it for it in before if scanned_alike(it, after) is not None]
     filmed = {it: metres for it in before if it not in scanned and (metres := _filmed_alike_m(it, after))}
     # A run of the next stretch shares only what either camera saw beyond its own end.
     return scanned + sorted(filmed, key=lambda it: filmed[it] <= 2 * after.limits.camera_view_m)
@@ -54,7 +54,7 @@ def comparisons(track: Sequence[Synopsis], stated: Statements) -> Iterator[Compa
         assert after.scan
         covered, tries = spans.merged([]), 0
         for before in reversed(surveys[:place]):
-            if (shared_m := _shared_m(before, after)) is None:
+            if (shared_m := scanned_alike(before, after)) is None:
                 continue
             if spans.length_m(spans.merged([*covered, shared_m])) - spans.length_m(covered) < LEAST_OVERLAP_M:
                 continue
@@ -103,7 +103,7 @@ def _is_blind(before: Synopsis, after: Synopsis) -> bool:
     return any(it.scan and it.scan.assumed for it in (before, after))
 
 
-def _shared_m(before: Synopsis, after: Synopsis) -> tuple[float, float] | None:
+def scanned_alike(before: Synopsis, after: Synopsis) -> tuple[float, float] | None:
     """The stretch of the later scan that the earlier may hold."""
     if not (before.scan and after.scan):
         return None

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Sequence
+from itertools import chain
 
 import streamlit as st
 
@@ -16,7 +17,7 @@ from app.dashboard.views.signing import attempted
 from app.dashboard.views.widgets import distinct
 from pipelines.change.comparison import Comparison
 from pipelines.change.hazards import Followed, same_in
-from pipelines.change.history import earlier_than, in_time
+from pipelines.change.history import earlier_than, in_time, scanned_alike
 from pipelines.change.matching import SameRing
 from pipelines.change.pairs import FALSE_RATE
 from pipelines.change.stated import state_same_ring
@@ -54,7 +55,7 @@ def show() -> None:
     with st.spinner("Matching the rings. This is done once.", show_time=True):
         comparison = comparison_of(before, after)
         markup.headlines(_headlines(comparison))
-    others = [it for it in earlier_than(after, synopses) if it.scan and it.record.id != before.record.id]
+    others = [it for it in earlier_than(after, synopses) if scanned_alike(it, after) and it is not before]
     surveys = [before, *others[: TREND_SURVEYS - 2]]
     with buttons:
         _match_form(comparison)
@@ -74,8 +75,8 @@ def _chosen(synopses: Sequence[Synopsis]) -> tuple[Synopsis | None, Synopsis]:
     newest = sorted(synopses, key=in_time, reverse=True)
     by_id = {it.record.id: it for it in newest}
     if (after := by_id.get(st.query_params.get("after", ""))) is None:
-        paired = (it for it in sorted(newest, key=lambda it: not it.scan) if earlier_than(it, synopses))
-        after = next(paired, newest[0])
+        surveyed = (it for it in newest if any(scanned_alike(other, it) for other in earlier_than(it, synopses)))
+        after = next(chain(surveyed, (it for it in newest if earlier_than(it, synopses))), newest[0])
     del by_id[after.record.id]
     earlier = earlier_than(after, synopses)
     before = by_id.get(st.query_params.get("before", "")) or next(iter(earlier), None)
