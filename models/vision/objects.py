@@ -31,10 +31,10 @@ DEFAULT_THRESHOLD = Threshold(score=0.7, area=0.0004)
 
 # Set on the tuning pictures of docs/picture-accuracy.md, for the shipped weights.
 THRESHOLDS = {
-    # Just above most lamp-lit rock. Below 0.7, more than 2% of underground pictures hold a false flame.
-    PictureClass.FLAME: Threshold(score=0.72, area=0.0004),
-    # The lowest score that keeps false workers under 5%. The area admits someone about 25 pixels tall.
-    PictureClass.WORKER: Threshold(score=0.7, area=0.0003),
+    # Just above most lamp-lit rock: about 2% of underground pictures then hold a false flame.
+    PictureClass.FLAME: Threshold(score=0.78, area=0.0003),
+    # About 5% then hold a false worker. The area admits someone about 25 pixels tall.
+    PictureClass.WORKER: Threshold(score=0.75, area=0.0003),
     # These raise alarms and resemble shadows, and asking more of them costs few true ones.
     PictureClass.ROAD_PIT: Threshold(score=0.8, area=0.001),
     PictureClass.SEEPAGE: Threshold(score=0.8, area=0.001),

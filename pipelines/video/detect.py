@@ -15,6 +15,8 @@ from serving.catalogue import Predictor
 LONGEST_SIDE_PX = 1280
 # An outline may stray this far from its mask, in label cells: too little to see, and a tenth of the points.
 OUTLINE_TOLERANCE_CELLS = 1.0
+# Of 255. Any flame is brighter than this somewhere, and a dark sensor's noise is not.
+DIMMEST_FLAME = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +38,15 @@ def detect(segmenter: Predictor, shot: Shot) -> Frame:
     found = find_objects(maps["labels"], maps["scores"], shot.size)
     time_s, reason = round(shot.time_s, 4), unusable(shot.picture)
     # A flame may be the only light there is, or be what washes the picture out.
-    if reason and not any(item.kind == PictureClass.FLAME for item in found):
+    if reason and not any(item.kind == PictureClass.FLAME and _gives_light(item, shot) for item in found):
         return Frame(time_s, shot.size, unknown=reason)
     return Frame(time_s, shot.size, tuple(_seen(item, maps["labels"], shot.size) for item in found))
+
+
+def _gives_light(item: PictureObject, shot: Shot) -> bool:
+    box = np.multiply(item.box, shot.picture.shape[1] / shot.size[0])
+    left, top, right, bottom = *box[:2].astype(int), *np.ceil(box[2:]).astype(int)
+    return bool(shot.picture[top:bottom, left:right].max(initial=0) >= DIMMEST_FLAME)
 
 
 def _seen(item: PictureObject, labels: np.ndarray, size: tuple[int, int]) -> Seen:

@@ -10,7 +10,7 @@ from pipelines.video.positions import Log, Odometry
 
 # Parts of the cache keys: raise one whenever the same input and weights would give other files.
 PLAYBACK_VERSION = 1
-HAZARDS_VERSION = 1
+HAZARDS_VERSION = 2
 
 PICTURE_FILE = "picture.jpg"
 PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})

@@ -77,6 +77,6 @@ def test_the_shipped_weights_find_flames_and_workers_in_held_out_corridors(segme
     for kind in (PictureClass.FLAME, PictureClass.WORKER):
         tally = scores.tallies[kind]
         # A floor against broken weights: thirty frames are too few to measure recall.
-        assert tally.found >= 0.75 * tally.holding > 0
+        assert tally.found >= 0.85 * tally.holding > 0
         assert tally.false <= 1
         assert scores.confusion.iou(kind) > 0.7
