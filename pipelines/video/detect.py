@@ -44,8 +44,7 @@ def detect(segmenter: Predictor, shot: Shot) -> Frame:
 
 
 def _gives_light(item: PictureObject, shot: Shot) -> bool:
-    box = np.multiply(item.box, shot.picture.shape[1] / shot.size[0])
-    left, top, right, bottom = *box[:2].astype(int), *np.ceil(box[2:]).astype(int)
+    left, top, right, bottom = (round(edge * shot.picture.shape[1] / shot.size[0]) for edge in item.box)
     return bool(shot.picture[top:bottom, left:right].max(initial=0) >= DIMMEST_FLAME)
 
 
