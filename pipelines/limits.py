@@ -24,6 +24,7 @@ class Limits(BaseModel):
     worker_medium_m: float = Field(ge=0)
     flammable_medium_m: float = Field(ge=0)
     confirm_s: float = Field(ge=0)
+    confirm_faint_s: float = Field(ge=0)
     event_gap_s: float = Field(gt=0)
     camera_view_m: float = Field(gt=0)
 

@@ -1,5 +1,6 @@
 """Small footage for tests: rendered pictures for the real model, and findings for what grades them."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -54,7 +55,14 @@ def worker(x0):
     return seen("worker", (x0, 170, x0 + 50, 340))
 
 
-SYMBOLS = {".": (), "F": (seen("flame"),), "s": (seen("seepage"),), "S": (seen("seepage"), worker(210))}
+FAINT = replace(seen("flame"), score=0.8, faint=True)
+SYMBOLS = {
+    ".": (),
+    "F": (seen("flame"),),
+    "f": (FAINT,),
+    "s": (seen("seepage"),),
+    "S": (seen("seepage"), worker(210)),
+}
 
 
 def frames(pattern, fps=5):

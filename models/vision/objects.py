@@ -18,6 +18,10 @@ class PictureObject:
     pixels: int
     """Its area, in the picture's pixels."""
 
+    @property
+    def is_faint(self) -> bool:
+        return self.kind == PictureClass.FLAME and self.score < CLEAR_FLAME_SCORE
+
 
 @dataclass(frozen=True)
 class Threshold:
@@ -41,21 +45,41 @@ THRESHOLDS = {
     PictureClass.DEBRIS: Threshold(score=0.8, area=0.001),
 }
 
+CLEAR_FLAME_SCORE = 0.85
+"""Real fires pass this within a few frames. Lamps and their reflections seldom do."""
+
 JOIN_CELLS = 9
 """Patches of one class with a gap narrower than this, in label cells, are one object: a worker behind a rail."""
 
+LEAST_GLOW = 0.6
+"""A flame's level, as a share of the picture's highlights. Real flames have 0.77 or more; brown rock by a lamp, 0.5."""
 
-def find_objects(labels: np.ndarray, scores: np.ndarray, size: tuple[int, int]) -> list[PictureObject]:
+
+def find_objects(
+    labels: np.ndarray, scores: np.ndarray, size: tuple[int, int], picture: np.ndarray | None = None
+) -> list[PictureObject]:
     """The objects that pass their class's thresholds, best first.
 
-    `labels` and `scores` are the segmenter's uint8 maps. `size` is the picture's width and height.
+    `labels` and `scores` are the segmenter's uint8 maps. `size` is the picture's width and height. With the RGB
+    `picture` itself, at any scale, a flame must also glow.
     """
     found = []
     for patch in find_patches(labels, scores, size):
         threshold = THRESHOLDS.get(patch.kind, DEFAULT_THRESHOLD)
-        if patch.score >= threshold.score and patch.pixels >= threshold.area * size[0] * size[1]:
+        if patch.score < threshold.score or patch.pixels < threshold.area * size[0] * size[1]:
+            continue
+        if patch.kind != PictureClass.FLAME or picture is None or _glows(patch, labels, size, picture):
             found.append(patch)
     return found
+
+
+def _glows(flame: PictureObject, labels: np.ndarray, size: tuple[int, int], picture: np.ndarray) -> bool:
+    """Whether its brightest tenth comes near the picture's brightest hundredth, as a source of light does."""
+    cells = cv2.resize(picture, labels.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    left, top, right, bottom = np.round(np.multiply(flame.box, np.tile(np.divide(labels.shape[::-1], size), 2)))
+    window = np.s_[int(top) : int(bottom), int(left) : int(right)]
+    own = cells[window][labels[window] == flame.kind]
+    return bool(np.percentile(own.max(axis=1), 90) >= LEAST_GLOW * np.percentile(cells[::4, ::4].max(axis=2), 99))
 
 
 def find_patches(labels: np.ndarray, scores: np.ndarray, size: tuple[int, int]) -> list[PictureObject]:

@@ -35,7 +35,7 @@ def reduced(size: tuple[int, int], longest_px: int = LONGEST_SIDE_PX) -> tuple[i
 
 def detect(segmenter: Predictor, shot: Shot) -> Frame:
     maps = segmenter.predict({"picture": shot.picture})
-    found = find_objects(maps["labels"], maps["scores"], shot.size)
+    found = find_objects(maps["labels"], maps["scores"], shot.size, shot.picture)
     time_s, reason = round(shot.time_s, 4), unusable(shot.picture)
     # A flame may be the only light there is, or be what washes the picture out.
     if reason and not any(item.kind == PictureClass.FLAME and _gives_light(item, shot) for item in found):
@@ -65,4 +65,5 @@ def _seen(item: PictureObject, labels: np.ndarray, size: tuple[int, int]) -> See
         score=round(item.score, 3),
         pixels=item.pixels,
         outline="".join(f"M{' '.join(map(str, ring.ravel().tolist()))}Z" for ring in rings),
+        faint=item.is_faint,
     )

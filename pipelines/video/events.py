@@ -68,13 +68,14 @@ class _Streak:
     def sightings(self) -> list[Sighting]:
         return [item for item in self._frames if item]
 
-    def confirm(self, sighting: Sighting | None, lasting_s: float) -> list[Sighting]:
+    def confirm(self, sighting: Sighting | None, limits: Limits) -> list[Sighting]:
         """Add a usable frame. Returns the sightings once they have lasted, in two frames or more, and starts afresh."""
         frames = self._frames
         frames.append(sighting)
         while frames and (frames[0] is None or frames.count(None) > (1 - LEAST_SHARE) * len(frames)):
             frames.popleft()
         seen = self.sightings
+        lasting_s = max(limits.confirm_s, limits.confirm_faint_s * all(it.is_faint for it in seen))
         if len(seen) < 2 or seen[-1].time_s - seen[0].time_s < lasting_s - ROUNDING_S:
             return []
         frames.clear()
@@ -91,12 +92,12 @@ class _Streaks:
     def sightings(self) -> list[Sighting]:
         return self._by_level[Level.LOW].sightings
 
-    def confirm(self, sighting: Sighting | None, above: Level, lasting_s: float) -> tuple[Level, list[Sighting]]:
+    def confirm(self, sighting: Sighting | None, above: Level, limits: Limits) -> tuple[Level, list[Sighting]]:
         """The highest level that has now lasted, or else `above`, and the sightings behind the lowest."""
         reached, sightings = above, list[Sighting]()
         for level, streak in self._by_level.items():
             reaching = sighting if sighting and sighting.hazard.level.rank >= level.rank else None
-            if level.rank > above.rank and (lasted := streak.confirm(reaching, lasting_s)):
+            if level.rank > above.rank and (lasted := streak.confirm(reaching, limits)):
                 reached, sightings = level, sightings or lasted
         return reached, sightings
 
@@ -165,15 +166,20 @@ class Tracker:
             self._open.remove(followed)
             self._ended.append(event)
         elif usable:
-            level, _ = followed.streaks.confirm(sighting, event.level, limits.confirm_s)
+            level, _ = followed.streaks.confirm(sighting, event.level, limits)
             followed.event = event if level == event.level else replace(event, level=level)
 
     def _confirm_new(self, kind: str, left: list[Sighting]) -> None:
         """One at a time. Takes its sighting from `left` once that has an event."""
         streaks = self._new[kind]
         same = _nearest(Trail(*streaks.sightings), left) if streaks.sightings else None
-        sighting = same or max(left, key=_MERIT, default=None)
-        level, lasted = streaks.confirm(sighting, Level.NONE, self._limits.confirm_s)
+        clear = [it for it in left if not it.is_faint]
+        if clear and same not in clear and all(it.is_faint for it in streaks.sightings):
+            # A fire does not wait behind a lamp that is still in doubt.
+            streaks, same = _Streaks(), None
+            self._new[kind] = streaks
+        sighting = same or max(clear or left, key=_MERIT, default=None)
+        level, lasted = streaks.confirm(sighting, Level.NONE, self._limits)
         if not (lasted and sighting):
             return
         del self._new[kind]

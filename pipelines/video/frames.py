@@ -49,7 +49,10 @@ _WORDS = {
 
 @dataclass(frozen=True, slots=True)
 class Seen:
-    """One object. `box` is x0, y0, x1, y1 and `outline` an SVG path, both in the upright picture's pixels."""
+    """One object. `box` is x0, y0, x1, y1 and `outline` an SVG path, both in the upright picture's pixels.
+
+    `faint` is kept beside the score because what counts as faint belongs to the weights that gave it.
+    """
 
     kind: str
     side: Literal["left", "right"]
@@ -57,6 +60,7 @@ class Seen:
     score: float
     pixels: int
     outline: str = ""
+    faint: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,10 @@ class Sighting:
     def merit(self) -> tuple[int, float]:
         return _merit(self.hazard)
 
+    @property
+    def is_faint(self) -> bool:
+        return self.hazard.seen.faint
+
     def joined(self, other: "Sighting") -> "Sighting":
         """It keeps its own place, so that two things which drift apart become two in the end."""
         best = max(self.hazard, other.hazard, key=_merit)

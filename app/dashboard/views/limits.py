@@ -18,7 +18,8 @@ FOOTAGE_LABELS = {
     "worker_medium_m": "Medium: a worker within (m)",
     "flammable_medium_m": "Medium: a box or debris within (m)",
     "confirm_s": "An event must last (s)",
-    "event_gap_s": "It ends when unseen for (s)",
+    "confirm_faint_s": "A faint flame must last (s)",
+    "event_gap_s": "An event ends when unseen for (s)",
     "camera_view_m": "The camera sees ahead (m)",
 }
 
@@ -63,7 +64,7 @@ def _limits_editor() -> None:
             "A flame is always high; any other hazard is low unless something is near. These are Tunnelscope's own "
             "defaults. A camera that is being watched keeps those that it started with.",
         )
-        columns = [*st.columns(3), *st.columns(3)]
+        columns = [*st.columns(3), *st.columns(3), st.columns(3)[0]]
         footage = {
             name: _positive(column, label, getattr(limits, name))
             for column, (name, label) in zip(columns, FOOTAGE_LABELS.items(), strict=True)

@@ -51,10 +51,10 @@ class Scores:
         """Over the paper's fifteen classes. None unless the set holds them all."""
         return self.confusion.mean_iou(PAPER_PICTURE_CLASSES)
 
-    def add(self, truth: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> None:
+    def add(self, truth: np.ndarray, labels: np.ndarray, scores: np.ndarray, picture: np.ndarray | None = None) -> None:
         """Count one picture, from its true labels and the segmenter's two maps."""
         size = truth.shape[1], truth.shape[0]
-        objects = find_objects(labels, scores, size)
+        objects = find_objects(labels, scores, size, picture)
         self.pictures += 1
         self.confusion.add(truth, cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT))
         counts = np.bincount(truth.ravel(), minlength=256)
@@ -71,8 +71,9 @@ class Scores:
 def score_segmenter(predict: Predict, examples: Iterable[Example], dark: bool = False) -> Scores:
     scores = Scores()
     for index, example in enumerate(examples):
-        result = predict({"picture": darken(example.picture, index) if dark else example.picture})
-        scores.add(example.labels, result["labels"], result["scores"])
+        picture = darken(example.picture, index) if dark else example.picture
+        result = predict({"picture": picture})
+        scores.add(example.labels, result["labels"], result["scores"], picture)
     return scores
 
 

@@ -42,3 +42,21 @@ def test_what_counts_as_an_object(patches, count):
 def test_the_rule_needs_no_torch():
     script = "import sys, models.vision.objects; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "level", "lamp_px", "count"),
+    [
+        pytest.param(FLAME, 120, 100, 0, id="brown rock beside a headlamp's glare"),
+        pytest.param(FLAME, 200, 100, 1, id="a flame beside it"),
+        pytest.param(FLAME, 60, 0, 1, id="a dim flame that is the brightest thing"),
+        pytest.param(FLAME, 60, 20, 1, id="a dim flame and a burnt-in clock"),
+        pytest.param(WORKER, 20, 100, 1, id="a worker in the shade"),
+    ],
+)
+def test_a_flame_must_glow(kind, level, lamp_px, count):
+    labels, picture = np.zeros((240, 320), np.uint8), np.full((360, 480, 3), 15, np.uint8)
+    labels[200:240, 280:320], picture[300:, 420:] = kind, (level, level // 2, 0)
+    picture[:lamp_px, :lamp_px] = 255
+
+    assert len(find_objects(labels, np.full_like(labels, 255), (1920, 1440), picture)) == count

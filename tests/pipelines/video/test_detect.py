@@ -17,3 +17,15 @@ def test_a_flame_in_a_black_picture_must_give_light(level, kinds):
 
     assert [seen.kind for seen in frame.objects] == kinds
     assert bool(frame.unknown) != bool(kinds)
+
+
+@pytest.mark.parametrize(
+    ("kind", "score", "faint"),
+    [(PictureClass.FLAME, 205, True), (PictureClass.FLAME, 230, False), (PictureClass.WORKER, 205, False)],
+)
+def test_a_doubtful_flame_is_marked_faint(kind, score, faint):
+    labels, picture = np.zeros((120, 160), np.uint8), np.zeros((240, 320, 3), np.uint8)
+    labels[:60, :80], picture[:120, :160] = kind, 220
+    segmenter = SimpleNamespace(predict=lambda _: {"labels": labels, "scores": np.full_like(labels, score)})
+
+    assert [seen.faint for seen in detect(segmenter, Shot(0, picture, (640, 480))).objects] == [faint]

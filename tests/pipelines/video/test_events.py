@@ -1,13 +1,15 @@
 """Scenes, levels and events, from findings to what users are told."""
 
+import json
+
 import pytest
 
 from pipelines.limits import default_limits
 from pipelines.reports.footage import footage_finding
 from pipelines.video.events import Tracker
-from pipelines.video.frames import FRAMES_FILE, Frame, as_line, last_time_s, read_frames
+from pipelines.video.frames import FRAMES_FILE, Frame, as_line, from_line, last_time_s, read_frames
 from pipelines.video.scenes import grade
-from tests.footage import footage, frames, seen, worker
+from tests.footage import FAINT, film, flame, footage, frames, graded_footage, seen, worker
 
 
 def graded(*objects, **limits):
@@ -58,6 +60,10 @@ def test_the_distances_are_editable_and_a_flame_stays_high():
         ("FF" + "." * 30 + "FF", [("flame", "high", 0, 0.2), ("flame", "high", 6.4, 6.6)]),
         ("FF" + "?" * 100 + "FF", [("flame", "high", 0, 20.6)]),
         ("FF" + "?" * 400 + "FF", [("flame", "high", 0, 0.2), ("flame", "high", 80.4, 80.6)]),
+        ("..ffffffff..", []),
+        ("f" * 11, [("flame", "high", 0, 2.0)]),
+        ("ffF.", [("flame", "high", 0, 0.4)]),
+        ("FF...f", [("flame", "high", 0, 1.0)]),
         ("sssSsss", [("seepage", "low", 0, 1.2)]),
         ("sssSSss", [("seepage", "high", 0, 1.2)]),
         ("ssFF", [("seepage", "low", 0, 0.2), ("flame", "high", 0.4, 0.6)]),
@@ -72,6 +78,21 @@ def test_a_hazard_must_last_as_long_at_any_frame_rate():
     assert not footage("..FFF..", fps=30).events
     assert len(footage("..FFFFFF..", fps=30).events) == 1
     assert not footage("..FFFF..", confirm_s=1).events
+
+
+def test_a_fire_does_not_wait_behind_a_faint_lamp():
+    tracker, fire = Tracker(default_limits()), flame(500, 100, 10, 10)
+    scene = film(lambda time_s: [FAINT, fire] if time_s >= 1 else [FAINT], 2)
+    raised = [
+        (f.time_s, e.start_s, e.best.hazard.seen) for f in scene for e in tracker.feed(grade(f, default_limits()))
+    ]
+    assert raised == [(1.2, 1.0, fire)]
+
+
+def test_a_flame_stored_without_a_word_on_faintness_keeps_its_event():
+    stored = {"kind": "flame", "side": "left", "box": [0, 0, 9, 9], "score": 0.7, "pixels": 50}
+    lines = [json.dumps({"time_s": time_s, "size": [640, 480], "objects": [stored]}) for time_s in (0, 0.2)]
+    assert len(graded_footage([from_line(line.encode()) for line in lines]).events) == 1
 
 
 def test_an_event_is_announced_when_it_opens_and_when_it_rises():
