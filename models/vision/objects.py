@@ -46,13 +46,13 @@ THRESHOLDS = {
 }
 
 CLEAR_FLAME_SCORE = 0.85
-"""Real fires pass this within a few frames. Lamps and their reflections seldom do."""
+"""Most real fires pass this within a few frames. Lamps and their reflections seldom do."""
 
 JOIN_CELLS = 9
 """Patches of one class with a gap narrower than this, in label cells, are one object: a worker behind a rail."""
 
 LEAST_GLOW = 0.6
-"""A flame's level, as a share of the picture's highlights. Real flames have 0.77 or more; brown rock by a lamp, 0.5."""
+"""A flame's level, as a share of the picture's highlights. Nearly all real ones pass 0.75; brown rock has 0.5."""
 
 
 def find_objects(
