@@ -7,7 +7,9 @@ from pathlib import Path
 
 def _unpack(name: str, folder: Path) -> Path:
     with tarfile.open(Path(__file__).parent / "pipelines" / "store" / "kept" / name) as archive:
-        archive.extractall(folder, filter="data")
+        # Debian 12's Python, 3.11.2, has no filters.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
     return folder
 
 
