@@ -22,6 +22,11 @@ class PictureObject:
     def is_faint(self) -> bool:
         return self.kind == PictureClass.FLAME and self.score < CLEAR_FLAME_SCORE
 
+    def window(self, image: np.ndarray, size: tuple[int, int]) -> tuple[slice, slice]:
+        """Its box as rows and columns of `image`, which covers the picture of that `size` at any scale."""
+        left, top, right, bottom = np.round(np.divide(self.box, np.tile(np.divide(size, image.shape[1::-1]), 2)))
+        return slice(int(top), int(bottom)), slice(int(left), int(right))
+
 
 @dataclass(frozen=True)
 class Threshold:
@@ -66,20 +71,25 @@ def find_objects(
     found = []
     for patch in find_patches(labels, scores, size):
         threshold = THRESHOLDS.get(patch.kind, DEFAULT_THRESHOLD)
-        if patch.score < threshold.score or patch.pixels < threshold.area * size[0] * size[1]:
-            continue
-        if patch.kind != PictureClass.FLAME or picture is None or _glows(patch, labels, size, picture):
+        if patch.score >= threshold.score and patch.pixels >= threshold.area * size[0] * size[1]:
             found.append(patch)
-    return found
+    flames = [patch for patch in found if patch.kind == PictureClass.FLAME]
+    dull = _dull(flames, labels, size, picture) if flames and picture is not None else []
+    return [patch for patch in found if patch not in dull]
 
 
-def _glows(flame: PictureObject, labels: np.ndarray, size: tuple[int, int], picture: np.ndarray) -> bool:
-    """Whether its brightest tenth comes near the picture's brightest hundredth, as a source of light does."""
+def _dull(
+    flames: list[PictureObject], labels: np.ndarray, size: tuple[int, int], picture: np.ndarray
+) -> list[PictureObject]:
+    """Those whose brightest tenth is well below the picture's brightest hundredth, unlike a source of light."""
     cells = cv2.resize(picture, labels.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    left, top, right, bottom = np.round(np.multiply(flame.box, np.tile(np.divide(labels.shape[::-1], size), 2)))
-    window = np.s_[int(top) : int(bottom), int(left) : int(right)]
-    own = cells[window][labels[window] == flame.kind]
-    return bool(np.percentile(own.max(axis=1), 90) >= LEAST_GLOW * np.percentile(cells[::4, ::4].max(axis=2), 99))
+    least = LEAST_GLOW * np.percentile(cells[::4, ::4].max(axis=2), 99)
+
+    def level(flame: PictureObject) -> float:
+        window = flame.window(labels, size)
+        return float(np.percentile(cells[window][labels[window] == flame.kind].max(axis=1), 90))
+
+    return [flame for flame in flames if level(flame) < least]
 
 
 def find_patches(labels: np.ndarray, scores: np.ndarray, size: tuple[int, int]) -> list[PictureObject]:

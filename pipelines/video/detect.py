@@ -44,14 +44,13 @@ def detect(segmenter: Predictor, shot: Shot) -> Frame:
 
 
 def _gives_light(item: PictureObject, shot: Shot) -> bool:
-    left, top, right, bottom = (round(edge * shot.picture.shape[1] / shot.size[0]) for edge in item.box)
-    return bool(shot.picture[top:bottom, left:right].max(initial=0) >= DIMMEST_FLAME)
+    return bool(shot.picture[item.window(shot.picture, shot.size)].max(initial=0) >= DIMMEST_FLAME)
 
 
 def _seen(item: PictureObject, labels: np.ndarray, size: tuple[int, int]) -> Seen:
     cell_px = np.divide(size, labels.shape[::-1])
-    left, top, right, bottom = np.round(np.divide(item.box, np.tile(cell_px, 2))).astype(int)
-    mask = labels[top:bottom, left:right] == item.kind
+    rows, columns = item.window(labels, size)
+    left, top, mask = columns.start, rows.start, labels[rows, columns] == item.kind
     # As the corridor paper decides it: by the half of the picture that holds more of the object's pixels.
     on_left = np.count_nonzero(mask[:, : max(labels.shape[1] // 2 - left, 0)])
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
