@@ -17,24 +17,26 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests import faults
+from tests.faults import mishaps
+from tests.faults.kills import Kills
+from tests.faults.trial import Trial, tiny_scan
 from tests.kept import unpack_format_1
 
 VICTIMS = {"the worker": 45, "a TorchServe worker": 10, "TorchServe": 10, "the language server": 20, "everything": 15}
-OTHERS = (faults.damage_the_cache, faults.move_an_input, faults.analyse_twice_at_once, faults.press_ctrl_c)
+OTHERS = (mishaps.damage_the_cache, mishaps.move_an_input, mishaps.analyse_twice_at_once, mishaps.press_ctrl_c)
 DISK_MB, LEAVING_MB = 128, (0, 2, 6, 12, 20)
 
 
-def report(title: str, trial: faults.Trial) -> None:
+def report(title: str, trial: Trial) -> None:
     print(f"{title}: passed", *(f"  {count:4d} {what}" for what, count in sorted(trial.counts.items())), sep="\n")
 
 
 def full_disk(folder: Path) -> None:
     """Within the namespace."""
     subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={DISK_MB}m", "small", folder / "disk"], check=True)
-    with faults.Trial(folder / "disk" / "workspace", inputs(folder), subprocess.DEVNULL) as trial:
+    with Trial(folder / "disk" / "workspace", inputs(folder), subprocess.DEVNULL) as trial:
         trial.analyze_to_the_end()
-        trial.counts["analyses stopped by a full disk"] = sum(faults.fill_the_disk(trial, mb) for mb in LEAVING_MB)
+        trial.counts["analyses stopped by a full disk"] = sum(mishaps.fill_the_disk(trial, mb) for mb in LEAVING_MB)
         report("Full disk", trial)
 
 
@@ -57,20 +59,20 @@ def main() -> None:
     folder = Path(tempfile.mkdtemp(prefix="tunnelscope-faults-"))
     print(f"Working in {folder}, which is kept if a check fails.")
     scan, video = inputs(folder)
-    faults.tiny_scan(scan)
+    tiny_scan(scan)
     # With a byte more than the kept workspace's own copy, whose results would otherwise be used.
     video.write_bytes(next(unpack_format_1(folder / "kept").rglob("run.mp4")).read_bytes() + b"\0")
     with (folder / "log.txt").open("w") as log:
         if given.kills:
             victims = random.Random(given.seed).choices(list(VICTIMS), list(VICTIMS.values()), k=given.kills)
-            with faults.Trial(folder / "kills", inputs(folder), log) as trial:
-                kills = faults.Kills(trial, given.seed)
+            with Trial(folder / "kills", inputs(folder), log) as trial:
+                kills = Kills(trial, given.seed)
                 kills.run(victims, print)
                 kills.kill_torchserve_as_it_starts()
                 kills.ctrl_c()
                 report(f"{given.kills} kills, then TorchServe as it starts, then Ctrl-C on serve", trial)
         if not given.skip_others:
-            with faults.Trial(folder / "others", inputs(folder), log) as trial:
+            with Trial(folder / "others", inputs(folder), log) as trial:
                 for fault in OTHERS:
                     fault(trial)
                 report(", ".join(fault.__name__.replace("_", " ") for fault in OTHERS).capitalize(), trial)

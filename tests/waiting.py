@@ -3,11 +3,11 @@ import time
 import psutil
 
 
-def eventually(found, within_s=120):
+def eventually(found, within_s=120, what="it"):
     """The deadline only ends a hang; it is no measure of speed."""
     deadline = time.monotonic() + within_s
     while not (value := found()):
-        assert time.monotonic() < deadline
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
         time.sleep(0.1)
     return value
 

@@ -11,7 +11,7 @@ from pipelines.run import run_inspection
 from pipelines.scan.settings import ScanSettings
 from pipelines.store import designs, inspections, jobs
 from pipelines.store.workspace import Workspace
-from tests.faults import tiny_scan
+from tests.faults.trial import tiny_scan
 from tests.kept import unpack_format_1
 
 WHO, NAME = "<b>E</b> *ng*", "<i>Up</i> **line** =1+1"
